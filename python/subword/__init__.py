@@ -1,0 +1,28 @@
+"""A fast, exact tokenizer workbench.
+
+>>> import subword
+>>> tok = subword.train(texts=["low lower lowest"] * 2, merges=3)
+>>> tok.tokenize("low lows").pieces
+['low', ' low', 's']
+"""
+
+from subword._core import VERSION as __version__
+from subword.errors import Error, InputError, LoadError, OptionError, ShortfallWarning
+from subword.results import Batch, DecodeStream, Tokens
+from subword.tokenizer import Tokenizer, load
+from subword.training import train
+
+__all__ = [
+    "Batch",
+    "DecodeStream",
+    "Error",
+    "InputError",
+    "LoadError",
+    "OptionError",
+    "ShortfallWarning",
+    "Tokenizer",
+    "Tokens",
+    "__version__",
+    "load",
+    "train",
+]

@@ -1,0 +1,3 @@
+from subword.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""Checks on arguments that several functions take."""
+
+import operator
+from collections.abc import Collection
+from typing import SupportsIndex
+
+from subword.errors import OptionError
+
+MAX_THREADS = 1024
+
+
+def whole_number(name: str, value: SupportsIndex, least: int, most: int = 2**63 - 1) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    number = operator.index(value)
+    if not least <= number <= most:
+        bound = f"at least {least:,}" if number < least else f"at most {most:,}"
+        raise OptionError(f"{name} must be {bound}, not {number:,}")
+    return number
+
+
+def one_of(name: str, value: str | None, choices: Collection[str | None]) -> None:
+    if value not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def thread_count(threads: int | None) -> int | None:
+    """`None` stands for all cores."""
+    return None if threads is None else whole_number("threads", threads, 1, MAX_THREADS)

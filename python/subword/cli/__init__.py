@@ -1,0 +1,56 @@
+"""The `subword` command."""
+
+import io
+import sys
+from typing import NoReturn
+
+import click
+
+from subword import _core
+from subword.cli.coding import count, decode, encode
+from subword.cli.output import say
+from subword.cli.train import train
+from subword.errors import Error, OptionError
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+
+@click.group(
+    commands=[train, encode, decode, count],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(_core.VERSION, prog_name="subword")
+def cli() -> None:
+    """Train and run tokenizers, exactly and fast.
+
+    \b
+    Example:
+      subword train corpus.txt --merges 32000
+      echo "吾輩は猫である" | subword encode tokenizer --pieces
+    """
+
+
+def main() -> NoReturn:
+    """Runs the command, and turns each failure that a user can cause into one message."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(cli.main(prog_name="subword", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("interrupted", INTERRUPTED)
+    except OptionError as error:
+        _fail(str(error), WRONG_USAGE)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}", FAILED)
+    except Error as error:
+        _fail(str(error), FAILED)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    say(f"Error: {message}", err=True)
+    sys.exit(code)

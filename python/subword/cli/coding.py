@@ -1,0 +1,140 @@
+"""`subword encode`, `subword decode` and `subword count`"""
+
+import codecs
+import sys
+from functools import partial
+from typing import Any
+
+import click
+
+from subword import _core
+from subword.checks import thread_count
+from subword.cli import options
+from subword.cli.output import print_json, print_table
+from subword.corpus import Files
+from subword.progress import Progress, reporter
+from subword.tokenizer import load
+
+
+@click.command()
+@click.argument("tokenizer")
+@click.argument("corpus", nargs=-1)
+@click.option("--pieces", is_flag=True, help="Print each token's text, as a JSON array.")
+@options.special_tokens
+@options.reading("lines")
+def encode(
+    tokenizer: str,
+    corpus: tuple[str, ...],
+    pieces: bool,
+    add_special_tokens: bool,
+    parse_special: bool,
+    threads: int | None,
+    **reading: Any,
+) -> None:
+    """Print one line of ids for each line of text.
+
+    TOKENIZER is a folder or a tokenizer.json. With no CORPUS, standard input is read.
+
+    \b
+    Examples:
+      subword encode tokenizer notes.txt > ids.txt
+      echo "吾輩は猫である" | subword encode tokenizer --pieces
+    """
+    core, threads = load(tokenizer)._core, thread_count(threads)
+    paths = [path for _, path in options.named_paths(corpus)]
+    files = Files(paths, text_documents="lines", **reading)
+    core.write_all(_write, files, add_special_tokens, parse_special, threads, pieces)
+
+
+@click.command()
+@click.argument("tokenizer")
+@click.argument("file", default="-")
+@click.option("--skip-special-tokens", is_flag=True, help="Leave special tokens out.")
+@options.encoding
+def decode(tokenizer: str, file: str, skip_special_tokens: bool, encoding: str) -> None:
+    """Print the text for each line of ids.
+
+    With no FILE, standard input is read.
+
+    \b
+    Example:
+      subword encode tokenizer notes.txt | subword decode tokenizer
+    """
+    core = load(tokenizer)._core
+    to_text = codecs.getincrementaldecoder("utf-8")("replace").decode
+    guard = _core.printable if sys.stdout.isatty() else str
+    for name, _, _, blocks in Files(options.sources([file]), encoding=encoding).files:
+        reader = _core.IdReader(core, name, skip_special_tokens)
+        for index, block in enumerate(blocks):
+            ids = block if index else block.removeprefix(codecs.BOM_UTF8)
+            _write(guard(to_text(reader.push(ids))).encode())
+        _write(guard(to_text(reader.finish())).encode())
+
+
+@click.command()
+@click.argument("tokenizer")
+@click.argument("corpus", nargs=-1)
+@options.special_tokens
+@options.reading("whole")
+@options.progress
+@options.as_json
+def count(
+    tokenizer: str,
+    corpus: tuple[str, ...],
+    add_special_tokens: bool,
+    parse_special: bool,
+    threads: int | None,
+    progress: Progress,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Count the tokens in each source.
+
+    \b
+    Example:
+      subword count tokenizer ja=ja.txt en=en.txt
+    """
+    core, threads = load(tokenizer)._core, thread_count(threads)
+    sources = {name: Files(paths, **reading) for name, paths in options.sources(corpus).items()}
+    counts = []
+    for name, files in sources.items():
+        with reporter(progress) as report:
+            update = partial(files.report, report)
+            tokens, size, documents = core.count_all(
+                files, add_special_tokens, parse_special, threads, update
+            )
+            update(size)
+        counts.append((name, tokens, size, documents))
+
+    if as_json:
+        print_json([_row(*figures) for figures in counts])
+        return
+    if len(counts) > 1:
+        tokens, size, documents = (sum(column) for column in list(zip(*counts, strict=True))[1:])
+        counts.append(("total", tokens, size, documents))
+    rows = [_row(*figures) for figures in counts]
+    print_table([list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)])
+
+
+def _row(source: str, tokens: int, size: int, documents: int) -> dict[str, str | float | None]:
+    return {
+        "source": source,
+        "tokens": tokens,
+        "bytes": size,
+        "documents": documents,
+        "bytes_per_token": size / tokens if tokens else None,
+    }
+
+
+def _cell(value: str | float | None) -> str:
+    match value:
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.2f}"
+    return value or "-"
+
+
+def _write(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()

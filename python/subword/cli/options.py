@@ -1,0 +1,66 @@
+"""Arguments and options that commands share."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from subword.cli.output import say
+from subword.corpus import DOCUMENTS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+encoding = click.option(
+    "--encoding", default="utf-8", show_default=True, metavar="NAME", help="Such as cp932."
+)
+progress = click.option(
+    "--progress/--no-progress", default=None, help="Show a bar.  [default: in a terminal]"
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def reading(text_documents: str) -> Callable[[Command], Command]:
+    """The options for reading a corpus."""
+    field = click.option(
+        "--field", metavar="NAME", help="Where JSON Lines hold their text.  [default: text]"
+    )
+    documents = click.option(
+        "--documents",
+        type=click.Choice(DOCUMENTS),
+        help=f"What a document is.  [default: {text_documents}; in JSON Lines, each record]",
+    )
+    threads = click.option("--threads", type=int, metavar="N", help="[default: all cores]")
+    return lambda command: field(encoding(documents(threads(command))))
+
+
+def special_tokens(command: Command) -> Command:
+    """The options for encoding."""
+    add = click.option(
+        "--add-special-tokens", is_flag=True, help="Put the model's frame around each document."
+    )
+    parse = click.option(
+        "--parse-special", is_flag=True, help="Turn text that spells a special token into it."
+    )
+    return add(parse(command))
+
+
+def named_paths(arguments: Sequence[str]) -> list[tuple[str, str]]:
+    """Each CORPUS argument's name and path. A path with no `name=` is its own name."""
+    pairs = []
+    for argument in arguments or ["-"]:
+        match = None if os.path.lexists(argument) else re.fullmatch(r"([\w.-]+)=(.+)", argument)
+        pairs.append((match[1], match[2]) if match else (argument, argument))
+    if any(path == "-" for _, path in pairs) and sys.stdin.isatty():
+        say("Reading standard input. End it with Ctrl-D (Ctrl-Z on Windows).", err=True)
+    return pairs
+
+
+def sources(arguments: Sequence[str]) -> dict[str, list[str]]:
+    """The paths under each name."""
+    named: dict[str, list[str]] = {}
+    for name, path in named_paths(arguments):
+        named.setdefault(name, []).append(path)
+    return named

@@ -1,0 +1,122 @@
+"""`subword train`"""
+
+import shlex
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+from subword import folder, training
+from subword.cli import options
+from subword.cli.output import print_json, say
+from subword.settings import MODELS, NORMAL_FORMS, ROLES, SPLITS, SpecialTokens
+
+
+def _special_tokens(_: object, __: object, values: tuple[str, ...]) -> SpecialTokens | None:
+    def parse(value: str) -> str | dict[str, str]:
+        role, equals, text = value.partition("=")
+        return {role: text} if equals and role in ROLES else value
+
+    return [parse(value) for value in values if value] if values else None
+
+
+def _limit(_: object, __: object, value: str) -> int | None:
+    if value.lower() != "none" and not value.isdecimal():
+        raise click.BadParameter(f"{value!r} is neither a whole number nor none")
+    return int(value) if value.isdecimal() else None
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True)
+@click.option("--merges", type=int, metavar="N", help="How many merges to learn.")
+@click.option("--vocab-size", type=int, metavar="N", help="The most ids, in place of --merges.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    default="tokenizer",
+    show_default=True,
+    help="The folder to write.",
+)
+@click.option("--force", is_flag=True, help="Replace a tokenizer that is already there.")
+@click.option("--model", type=click.Choice(MODELS), default="bpe", show_default=True)
+@click.option("--split", type=click.Choice(SPLITS), help="How text is cut into words.")
+@click.option("--pattern", metavar="REGEX", help="A regular expression, in place of --split.")
+@click.option(
+    "--whole-chars/--no-whole-chars",
+    default=True,
+    show_default=True,
+    help="Keep tokens from straddling part of a character.",
+)
+@click.option(
+    "--normalize", type=click.Choice(NORMAL_FORMS, case_sensitive=False), help="[default: none]"
+)
+@click.option("--lowercase", is_flag=True, help="Lowercase, keeping marks.")
+@click.option(
+    "--special-tokens",
+    multiple=True,
+    callback=_special_tokens,
+    metavar="[ROLE=]TEXT",
+    help="Once for each token, or '' for none.  [default: <|endoftext|>]",
+)
+@click.option(
+    "--min-count", default=2, show_default=True, metavar="N", help="Never merge rarer pairs."
+)
+@click.option(
+    "--max-token-bytes",
+    default="256",
+    show_default=True,
+    callback=_limit,
+    metavar="N|none",
+    help="Never make longer tokens.",
+)
+@options.reading("whole")
+@options.progress
+@options.as_json
+def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **rest: Any) -> None:
+    """Train a byte-level BPE tokenizer.
+
+    CORPUS is files, folders, globs, name=path, or - for standard input. Files are
+    text or JSON Lines, and may be gz, bz2, xz or zst.
+
+    \b
+    Examples:
+      subword train corpus.txt --merges 32000
+      subword train 'data/*.jsonl.gz' --vocab-size 50000 --normalize nfkc -o my-tokenizer
+    """
+    output = output.expanduser()
+    folder.check_writable(output)
+    if not force and folder.is_taken(output):
+        raise FileExistsError(
+            f"{output} already holds a tokenizer. Give --force to replace it, or -o for a new folder"
+        )
+    started = time.perf_counter()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        tokenizer = training.train(options.sources(corpus), **rest)
+    tokenizer.save(output)
+    for warning in caught:
+        say(f"Warning: {warning.message}", err=True)
+
+    summary = {
+        **tokenizer._notes["corpus"],
+        "merges": len(tokenizer._notes["merge_counts"]),
+        "vocab_size": tokenizer.vocab_size,
+        "seconds": round(time.perf_counter() - started, 3),
+        "output": str(output),
+    }
+    if as_json:
+        print_json(summary)
+    else:
+        say(_SUMMARY.format(**summary, quoted=shlex.quote(str(output))))
+
+
+_SUMMARY = """\
+Read     {bytes:,} bytes, with {distinct_words:,} distinct words
+Learned  {merges:,} merges, for {vocab_size:,} ids in all
+Took     {seconds:.2f} s
+Saved    {output}
+
+Try it:  echo "吾輩は猫である。I am a cat." | subword encode {quoted} --pieces"""

@@ -1,0 +1,76 @@
+"""From the names that users give to a list of files."""
+
+from __future__ import annotations
+
+import glob
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from subword.errors import InputError, OptionError
+
+AnyPath = str | os.PathLike[str]
+Source = AnyPath | Iterable[AnyPath]
+Corpus = Source | Mapping[str, Source]
+
+STDIN = Path("-")
+
+# What tools leave in folders. Names that start with a dot are skipped too.
+_LITTER = {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
+
+
+def find_files(source: Source) -> list[Path]:
+    """The files of a source, in an order that does not depend on the file system."""
+    names = [source] if isinstance(source, str | bytes | os.PathLike) else list(source)
+    if not names:
+        raise OptionError("the corpus names no files")
+    return [path for name in names for path in _expand(name)]
+
+
+def name_of(path: Path) -> str:
+    if path is STDIN:
+        return "standard input"
+    return os.fsencode(path).decode(errors="replace")
+
+
+def size_of(path: Path) -> int | None:
+    """The size on disk, which a pipe does not have."""
+    if path is STDIN:
+        return None
+    status = path.stat()
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def _expand(source: AnyPath) -> list[Path]:
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"a corpus is made of paths, not {type(source).__name__}")
+    if source == "-":
+        return [STDIN]
+    name = os.path.expanduser(source)  # noqa: PTH111
+    # A name that exists wins over its reading as a glob.
+    matches = [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+    if not matches:
+        shown = name if len(name) <= 200 else name[:200] + "…"
+        if any(sign in name for sign in "*?["):
+            raise FileNotFoundError(f"no file matches {shown!r}. Check the pattern and the folder")
+        raise FileNotFoundError(
+            f"there is no file or folder {shown!r}. Check the path;"
+            " in Python, text itself goes in texts="
+        )
+    found = (path for match in matches for path in _files_under(Path(match), set()))
+    # A glob with ** matches a folder and also the files in it.
+    files = list(dict.fromkeys(found))
+    if not files:
+        raise InputError(f"{name} has no files in it, apart from any hidden ones")
+    return files
+
+
+def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif (real := path.resolve()) not in visited:
+        visited.add(real)
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith(".") and child.name.lower() not in _LITTER:
+                yield from _files_under(child, visited)

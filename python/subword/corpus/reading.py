@@ -1,0 +1,123 @@
+"""From one file to blocks of bytes in UTF-8."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from subword.corpus.paths import STDIN, name_of
+from subword.errors import Error, InputError, OptionError
+
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+_JSON_LINES = {".jsonl", ".ndjson", ".json"}
+
+# A stray NUL is text. More than one byte in a hundred at the start of a file is not.
+_HEAD_BYTES = 8192
+_MAX_NUL_SHARE = 0.01
+
+_NAME_ENCODING = "name its encoding with --encoding (encoding= in Python)"
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
+        raise OptionError(
+            f"{encoding!r} is not a text encoding. Common ones are utf-8, cp932, euc_jp and utf-16"
+        ) from None
+
+
+def json_field(path: Path, field: str | None, head: bytes) -> str | None:
+    """The field that holds the text if the file is JSON Lines, and otherwise `None`."""
+    suffix = path.suffix.lower()
+    if suffix in _COMPRESSED:
+        suffix = Path(path.stem).suffix.lower()
+    if suffix:
+        return ("text" if field is None else field) if suffix in _JSON_LINES else None
+    if field is None and re.match(rb'(\xef\xbb\xbf)?\s*\{.*"text"\s*:\s*"', head):
+        raise InputError(
+            f"{name_of(path)} looks like JSON Lines, but has no extension to say so."
+            " Give --field text (field= in Python), or read it as text from a file named .txt"
+        )
+    return field
+
+
+class FileBlocks:
+    """A file, decompressed and in UTF-8. The core checks UTF-8 itself, so that passes through."""
+
+    def __init__(self, path: Path, encoding: str, block_bytes: int) -> None:
+        self.position = 0
+        """How much of the file on disk has been read."""
+        self._name = name_of(path)
+        self._blocks = self._read(path, block_bytes)
+        if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+            self._blocks = self._transcode(self._blocks, encoding)
+        self.head = b""
+        while len(self.head) < _HEAD_BYTES and (block := next(self._blocks, None)) is not None:
+            self.head += block
+        self._block_bytes = block_bytes
+        self._refuse_binary(self.head[:_HEAD_BYTES])
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = self._block_bytes
+        head = (self.head[start : start + size] for start in range(0, len(self.head), size))
+        return chain(head, self._blocks)
+
+    def _read(self, path: Path, block_bytes: int) -> Iterator[bytes]:
+        from xopen import xopen
+
+        raw: BinaryIO
+        with nullcontext(sys.stdin.buffer) if path is STDIN else path.open("rb") as raw:
+            try:
+                stream = xopen(raw, "rb", threads=0)
+                while block := stream.read(block_bytes):
+                    self.position = raw.tell() if raw.seekable() else 0
+                    yield block
+            except (MemoryError, Error):
+                raise
+            except Exception as error:  # Each decompressor has errors of its own.
+                raise InputError(
+                    f"{self._name} is cut off or damaged ({error}). Download or compress it again"
+                ) from error
+
+    def _transcode(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+        decoder = codecs.getincrementaldecoder(encoding)()
+        line = 1
+        for block in chain(blocks, [b""]):
+            state = decoder.getstate()
+            try:
+                converted = decoder.decode(block, final=not block).encode()
+            except UnicodeError as error:
+                decoder.setstate(state)
+                raise InputError(
+                    f"{self._name}, line {line + _lines_before_error(decoder, block)}: this is not"
+                    f" {encoding} ({getattr(error, 'reason', error)}). If it is text,"
+                    f" {_NAME_ENCODING}; Shift_JIS from Windows is cp932"
+                ) from None
+            line += converted.count(b"\n")
+            yield converted
+
+    def _refuse_binary(self, head: bytes) -> None:
+        if head.count(0) > _MAX_NUL_SHARE * len(head):
+            line = head.count(b"\n", 0, head.index(0)) + 1
+            raise InputError(
+                f"{self._name}, line {line}: NUL bytes mark this as a binary file. Leave it out of"
+                f" the corpus or, if it is text in utf-16, {_NAME_ENCODING}"
+            )
+
+
+def _lines_before_error(decoder: codecs.IncrementalDecoder, block: bytes) -> int:
+    lines = 0
+    for at in range(len(block)):
+        try:
+            lines += decoder.decode(block[at : at + 1]).count("\n")
+        except UnicodeError:
+            break
+    return lines

@@ -1,0 +1,21 @@
+"""What subword raises, besides `OSError` and `TypeError`."""
+
+
+class Error(Exception):
+    """The base of subword's own errors. The message names the place and the remedy."""
+
+
+class InputError(Error, ValueError):
+    """Text, a corpus file or an id that cannot be used."""
+
+
+class OptionError(Error, ValueError):
+    """An argument with a bad value, or arguments that do not go together."""
+
+
+class LoadError(Error, ValueError):
+    """A tokenizer file that is malformed, or that needs something subword lacks."""
+
+
+class ShortfallWarning(UserWarning):
+    """Training ran out of pairs before it had all the merges asked for."""

@@ -1,0 +1,153 @@
+"""A saved tokenizer: the files of its folder, and writing them safely."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from subword.errors import LoadError
+from subword.settings import ROLES
+
+TOKENIZER = "tokenizer.json"
+CONFIG = "tokenizer_config.json"
+NOTES = "subword.json"
+FILES = (TOKENIZER, CONFIG, NOTES)
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1 << 30
+
+Json = dict[str, Any]
+
+
+class Contents(NamedTuple):
+    tokenizer: bytes
+    config: Json
+    notes: Json
+
+
+def new_config(special_tokens: Mapping[str, int], roles: Mapping[str, str]) -> Json:
+    """The tokenizer_config.json that makes transformers use tokenizer.json as it is."""
+    flags = dict.fromkeys(("lstrip", "normalized", "rstrip", "single_word"), False)
+    return {
+        # A model's own class, such as GPT2Tokenizer, would replace the normaliser and the split.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "clean_up_tokenization_spaces": False,
+        **{f"{role}_token": text for role, text in roles.items()},
+        # With this present, transformers ignores token lists that an older tokenizer left behind.
+        "added_tokens_decoder": {
+            str(id_): {"content": text, **flags, "special": True}
+            for text, id_ in special_tokens.items()
+        },
+    }
+
+
+def roles_in(config: Json) -> dict[str, str]:
+    """The token that plays each role. transformers writes one as a string or as an object."""
+    tokens = {role: config.get(f"{role}_token") for role in ROLES}
+    texts = {role: t.get("content") if isinstance(t, dict) else t for role, t in tokens.items()}
+    return {role: text for role, text in texts.items() if isinstance(text, str)}
+
+
+def find_tokenizer(path: Path) -> Path:
+    """The tokenizer.json that a user means by `path`."""
+    if not path.exists():
+        raise FileNotFoundError(
+            f"there is no file or folder {str(path)!r}. Give a saved folder or a {TOKENIZER}"
+        )
+    if path.is_dir() and not (path / TOKENIZER).exists():
+        raise FileNotFoundError(f"{path} has no {TOKENIZER}. Give the folder that holds one")
+    return path / TOKENIZER if path.is_dir() else path
+
+
+def read(file: Path) -> Contents:
+    """Reads a tokenizer file, and its companions if it has the usual name."""
+    tokenizer = _read_bytes(file)
+    if file.name.lower() != TOKENIZER:
+        return Contents(tokenizer, {}, {})
+    config, notes = (_read_object(file.with_name(name)) for name in (CONFIG, NOTES))
+    version = notes.pop("version", None) if notes else FORMAT_VERSION
+    if version != FORMAT_VERSION:
+        raise LoadError(
+            f"{file.with_name(NOTES)} has format version {version!r}, and this subword reads"
+            f" version {FORMAT_VERSION}. Upgrade subword"
+        )
+    return Contents(tokenizer, config, notes)
+
+
+def _read_bytes(file: Path) -> bytes:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise LoadError(f"{file} is over {MAX_FILE_BYTES >> 30} GiB. Is it a tokenizer?")
+    return file.read_bytes()
+
+
+def _read_object(file: Path) -> Json:
+    try:
+        value = json.loads(_read_bytes(file)) if file.exists() else {}
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise LoadError(f"{file} is not valid JSON ({error}). Mend or remove it") from None
+    if not isinstance(value, dict):
+        raise LoadError(f"{file} is not a JSON object. Mend or remove it")
+    return value
+
+
+def write(folder: Path, contents: Contents) -> None:
+    """Writes the three files, and leaves any others in `folder` alone.
+
+    All are complete on disk before the first is moved into place.
+    """
+    notes = {"version": FORMAT_VERSION, **contents.notes}
+    files = {
+        NOTES: (json.dumps(notes) + "\n").encode(),
+        CONFIG: (json.dumps(contents.config, indent=2) + "\n").encode(),
+        TOKENIZER: contents.tokenizer,
+    }
+    with _staging(folder) as staging:
+        for name, data in files.items():
+            with (staging / name).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        if folder.is_dir():
+            for name in files:
+                (staging / name).replace(folder / name)
+        else:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            staging.rename(folder)
+
+
+def is_taken(folder: Path) -> bool:
+    """Whether `write` would replace anything."""
+    return any(os.path.lexists(folder / name) for name in FILES)
+
+
+def check_writable(folder: Path) -> None:
+    """Fails now if `write` would fail later for want of a place or a permission."""
+    with _staging(folder):
+        pass
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """A hidden folder on the same file system as `folder`, which is gone afterwards."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise NotADirectoryError(0, f"{nearest} is a file, and a tokenizer needs a folder")
+        for name in FILES:
+            if (folder / name).is_dir():
+                raise IsADirectoryError(0, f"{folder / name} is a folder")
+        staging = nearest / f".subword-{os.urandom(6).hex()}"
+        staging.mkdir()
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        failure = type(error)(f"cannot write to {folder}: {error.strerror}. Choose another place")
+        failure.errno = error.errno
+        raise failure from error

@@ -1,0 +1,72 @@
+"""Reporting how far a long job has come."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+Callback = Callable[[str, int, int | None], object]
+"""Takes the phase, the work done in it, and its total if that is known."""
+
+Progress = bool | Callback | None
+
+_UNITS = {"reading": "B", "merging": " merges"}
+
+
+@contextmanager
+def reporter(progress: Progress) -> Iterator[Callback]:
+    """The callback for a `progress` argument. `None` means a bar if someone is watching."""
+    if callable(progress):
+        yield progress
+    elif progress or (progress is None and _is_watched()):
+        bars = _Bars()
+        try:
+            yield bars.update
+        finally:
+            bars.close()
+    else:
+        yield lambda phase, done, total: None
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def _is_watched() -> bool:
+    return _in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
+
+
+class _Bars:
+    """One bar for each phase in turn."""
+
+    def __init__(self) -> None:
+        self._phase: str | None = None
+        self._bar: Any = None
+
+    def update(self, phase: str, done: int, total: int | None) -> None:
+        if phase != self._phase:
+            self.close()
+            self._phase = phase
+            self._bar = _bar_class()(
+                desc=phase.capitalize(), total=total, unit=_UNITS[phase], unit_scale=True
+            )
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _bar_class() -> Any:
+    from importlib.util import find_spec
+
+    # tqdm.auto would warn in a notebook that lacks widgets.
+    if _in_notebook() and find_spec("ipywidgets"):
+        from tqdm.notebook import tqdm as widget
+
+        return widget
+    from tqdm import tqdm
+
+    return tqdm

@@ -1,0 +1,128 @@
+"""What encoding and decoding return."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, SupportsIndex, overload
+
+from subword import _core
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_SHOWN = 2000
+"""The most tokens that are printed or drawn."""
+
+
+class Tokens:
+    """The tokens of one text. Each list is built when it is first used."""
+
+    def __init__(self, spans: _core.Spans) -> None:
+        self._spans = spans
+
+    @cached_property
+    def ids(self) -> list[int]:
+        return self._spans.ids()
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """Each token's text, with `<0xE5>` for a byte that is only part of a character."""
+        return self._spans.pieces()
+
+    @cached_property
+    def offsets(self) -> list[tuple[int, int]]:
+        """Each token's `(start, end)` in the original string. The frame's are `(0, 0)`."""
+        return self._spans.offsets()
+
+    @cached_property
+    def word_ids(self) -> list[int | None]:
+        """The index of the word that each token is in. The frame's are `None`."""
+        return self._spans.word_ids()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("ids", "pieces", "offsets", "word_ids")}
+
+    def __repr__(self) -> str:
+        return f"Tokens({self.pieces[:_SHOWN]!r}{self._more()})"
+
+    def _more(self) -> str:
+        return f" and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        # Tints and borders are translucent, so they suit light and dark themes alike.
+        box = "border:1px solid #8886;border-radius:3px;margin:1px;padding:0 2px"
+        tints = ("#4a90d933", "#e8a33d33")
+        visible = str.maketrans({" ": "␣", "\n": "↵", "\t": "⇥"})
+        shown = zip(range(_SHOWN), self.ids, self.pieces, self.offsets, strict=False)
+        cells = "".join(
+            f'<bdi title="id {id_}, characters {start} to {end}"'
+            f' style="display:inline-block;{box};background:{tints[index % 2]}">'
+            f"{escape(_core.printable(piece).translate(visible))}</bdi>"
+            for index, id_, piece, (start, end) in shown
+        )
+        return f'<div dir="ltr" style="font-family:monospace">{cells}{self._more()}</div>'
+
+
+class Batch(Sequence["NDArray[np.int32]"]):
+    """The ids of many texts: a sequence of NumPy rows, which are views of one flat array."""
+
+    def __init__(self, ids: NDArray[np.int32], bounds: NDArray[np.int64]) -> None:
+        self.ids = ids
+        """All rows end to end."""
+        self._bounds = bounds
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """The number of ids in each row."""
+        return self._bounds[1:] - self._bounds[:-1]
+
+    def tolist(self) -> list[list[int]]:
+        """The rows as lists of `int`."""
+        return [row.tolist() for row in self]
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    def __iter__(self) -> Iterator[NDArray[np.int32]]:
+        return (self.ids[start:end] for start, end in pairwise(self._bounds.tolist()))
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> NDArray[np.int32]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[NDArray[np.int32]]: ...
+    def __getitem__(
+        self, index: SupportsIndex | slice
+    ) -> NDArray[np.int32] | list[NDArray[np.int32]]:
+        rows = range(len(self))[index]
+        if isinstance(rows, range):
+            return [self[row] for row in rows]
+        return self.ids[self._bounds[rows] : self._bounds[rows + 1]]
+
+    def __repr__(self) -> str:
+        return f"Batch({len(self):,} rows, {len(self.ids):,} ids)"
+
+
+class DecodeStream:
+    """Decodes one id at a time, and gives out only whole characters."""
+
+    def __init__(self, core: _core.Tokenizer, skip_special_tokens: bool) -> None:
+        self._core = core
+        self._skip_special_tokens = skip_special_tokens
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def step(self, id: SupportsIndex) -> str:
+        """The text that `id` completes, which may be empty."""
+        return self._decoder.decode(self._core.decode([id], self._skip_special_tokens))
+
+    def finish(self) -> str:
+        """The rest: U+FFFD if the ids ended inside a character. The stream can then be reused."""
+        return self._decoder.decode(b"", final=True)

@@ -1,0 +1,172 @@
+use std::sync::Arc;
+
+use super::json_lines;
+use crate::Result;
+
+/// How a file, a JSON record or a string is cut into documents.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Documents {
+    Whole,
+    Lines,
+    /// Runs of lines between blank ones.
+    Paragraphs,
+}
+
+/// Some text from one source, cut where no word is affected.
+pub struct Chunk {
+    pub(super) text: String,
+    pub(super) records: Records,
+    pub(super) documents: Documents,
+    pub(super) origin: Origin,
+}
+
+#[derive(Clone)]
+pub(super) enum Records {
+    /// A stretch of one long text, which may begin or end inside a document.
+    Stretch { resumes: bool, unfinished: bool },
+    /// Whole strings, given by where each ends.
+    Packed(Vec<usize>),
+    /// Whole lines, each an object with this field.
+    JsonLines(Arc<str>),
+}
+
+/// Where a chunk begins.
+#[derive(Clone)]
+pub(super) enum Origin {
+    Line { file: Arc<str>, line: usize },
+    Item(usize),
+}
+
+impl Origin {
+    /// The name of the place that is so many lines or items further on.
+    pub fn describe(&self, further: usize) -> String {
+        match self {
+            Self::Line { file, line } => format!("{file}, line {}", line + further),
+            Self::Item(index) => format!("item {} of texts", index + further),
+        }
+    }
+}
+
+impl Chunk {
+    #[expect(clippy::len_without_is_empty, reason = "an empty document is still work")]
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Whether the first document began in an earlier chunk.
+    pub(crate) fn resumes(&self) -> bool {
+        matches!(self.records, Records::Stretch { resumes: true, .. })
+    }
+
+    /// Calls `visit` with each document, and whether it ends in this chunk.
+    #[inline]
+    pub(crate) fn for_each_document(
+        &self,
+        mut visit: impl FnMut(&str, bool) -> Result<()>,
+    ) -> Result<()> {
+        let visit: &mut dyn FnMut(&str, bool) -> Result<()> = &mut visit;
+        match &self.records {
+            &Records::Stretch { resumes, unfinished } => {
+                self.documents.cut(&self.text, resumes, unfinished, &mut |document, ends| {
+                    visit(document, ends)
+                        .map_err(|error| error.at(self.describe_document(document)))
+                })
+            }
+            Records::Packed(ends) => {
+                let mut start = 0;
+                ends.iter().enumerate().try_for_each(|(index, &end)| {
+                    let text = &self.text[std::mem::replace(&mut start, end)..end];
+                    self.documents
+                        .cut(text, false, false, visit)
+                        .map_err(|error| error.at(self.origin.describe(index)))
+                })
+            }
+            Records::JsonLines(field) => {
+                lines(&self.text).enumerate().try_for_each(|(index, line)| {
+                    json_lines::text_of(line, field)
+                        .and_then(|text| {
+                            text.map_or(Ok(()), |text| {
+                                self.documents.cut(&text, false, false, visit)
+                            })
+                        })
+                        .map_err(|error| error.at(self.origin.describe(index)))
+                })
+            }
+        }
+    }
+
+    fn describe_document(&self, document: &str) -> String {
+        let before = &self.text[..document.as_ptr().addr() - self.text.as_ptr().addr()];
+        let in_file = matches!(self.origin, Origin::Line { .. });
+        self.origin.describe(if in_file { count_newlines(before.as_bytes()) } else { 0 })
+    }
+}
+
+impl Documents {
+    fn cut(
+        self,
+        text: &str,
+        resumes: bool,
+        unfinished: bool,
+        visit: &mut dyn FnMut(&str, bool) -> Result<()>,
+    ) -> Result<()> {
+        match self {
+            Self::Whole => visit(text, !unfinished),
+            Self::Lines => lines(text).try_for_each(|line| match line.strip_suffix('\n') {
+                Some(line) => visit(line, true),
+                None => visit(line, !unfinished),
+            }),
+            Self::Paragraphs => {
+                let (mut start, mut end) = (0, 0);
+                let mut finish = |paragraph: &str| match paragraph {
+                    "" => Ok(()),
+                    _ => visit(paragraph.strip_suffix('\n').unwrap_or(paragraph), true),
+                };
+                for line in lines(text) {
+                    // What is left of a line that began in the last chunk is not a blank line.
+                    if is_blank(line) && !(resumes && end == 0) {
+                        finish(&text[start..end])?;
+                        start = end + line.len();
+                    }
+                    end += line.len();
+                }
+                if unfinished && start < end {
+                    visit(&text[start..], false)
+                } else {
+                    finish(&text[start..])
+                }
+            }
+        }
+    }
+
+    /// The last place in `text` that is known to lie between documents.
+    pub(super) fn last_boundary(self, text: &str) -> Option<usize> {
+        let mut line_ends = memchr::memrchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        match self {
+            Self::Whole => None,
+            Self::Lines => line_ends.next(),
+            Self::Paragraphs => {
+                let mut lines = line_ends.clone().zip(line_ends.skip(1));
+                lines.find(|&(end, start)| is_blank(&text[start..end])).map(|(end, _)| end)
+            }
+        }
+    }
+}
+
+/// The lines of `text`, each with its newline.
+fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let length = memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1);
+        let line;
+        (line, text) = text.split_at(length);
+        (length > 0).then_some(line)
+    })
+}
+
+pub(super) fn is_blank(line: &str) -> bool {
+    line.trim_start().is_empty()
+}
+
+pub(super) fn count_newlines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}

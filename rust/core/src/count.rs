@@ -1,0 +1,116 @@
+//! The first phase of training: how often each word occurs.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::corpus::Chunk;
+use crate::parallel::{Stop, Watch, Worker};
+use crate::segment::{Scratch, Visitor, Words};
+use crate::words::WordMap;
+use crate::{Error, Result, Segmenter};
+
+/// Distinct words and their counts. Words are valid UTF-8.
+#[derive(Default)]
+pub struct WordCounts {
+    words: WordMap<u64>,
+    /// The sum of each word's length times its count. No pair's count can exceed it.
+    weight: u64,
+}
+
+impl WordCounts {
+    /// Counts the words of `chunks`, on all of the watch's threads.
+    pub fn from_chunks(
+        chunks: impl Iterator<Item = Result<Chunk>>,
+        segmenter: &Arc<Segmenter>,
+        watch: &mut Watch,
+    ) -> Result<Vec<Self>> {
+        let new_counter = || Counter {
+            segmenter: Arc::clone(segmenter),
+            scratch: Scratch::default(),
+            counts: Self::default(),
+        };
+        let counters = watch.map(chunks, new_counter, Ok)?;
+        Ok(counters.into_iter().map(|counter| counter.counts).collect())
+    }
+
+    /// Adds a word that is already cut. It is normalised and loses special tokens, but is not split.
+    pub fn add_word(&mut self, word: &str, count: u64, segmenter: &Segmenter) -> Result<()> {
+        let mut normalized = Default::default();
+        for (plain, _) in segmenter.special.split(word, true) {
+            segmenter.normalizer.apply(&word[plain.clone()], false, &mut normalized);
+            let word = normalized.text(&word[plain]).as_bytes();
+            if word.is_empty() || count == 0 {
+                continue;
+            }
+            let weight = count
+                .checked_mul(word.len() as u64)
+                .and_then(|weight| weight.checked_add(self.weight));
+            self.weight = weight.ok_or_else(|| {
+                Error::Input(
+                    "the counts in words stand for more than 2^64 bytes of text. Scale them down"
+                        .into(),
+                )
+            })?;
+            self.words.visit(word, &[0, word.len()], |_, total| *total += count);
+        }
+        Ok(())
+    }
+
+    /// The sum of two sets of counts.
+    pub fn plus(mut self, mut other: Self) -> Self {
+        if self.distinct() < other.distinct() {
+            std::mem::swap(&mut self, &mut other);
+        }
+        self.words.absorb(&other.words, |count, more| *count += more);
+        self.weight += other.weight;
+        self
+    }
+
+    pub fn distinct(&self) -> usize {
+        self.words.len()
+    }
+
+    /// How many bytes of text the counts stand for.
+    pub fn weight(&self) -> u64 {
+        self.weight
+    }
+
+    /// No less than the total length of the distinct words.
+    pub(crate) fn distinct_bytes_bound(&self) -> usize {
+        16 * self.words.len() + self.words.long_bytes()
+    }
+
+    /// One of `parts` nearly equal shares of the words, with their counts.
+    pub(crate) fn part(&self, part: usize, parts: usize) -> impl Iterator<Item = (&[u8], u64)> {
+        self.words.part(part, parts)
+    }
+}
+
+impl Visitor for WordCounts {
+    const OFFSETS: bool = false;
+
+    #[inline]
+    fn words(&mut self, words: &Words, _: &Stop) -> Result<()> {
+        self.weight += (words.bounds[words.bounds.len() - 1] - words.bounds[0]) as u64;
+        self.words.visit(words.text.as_bytes(), words.bounds, |_, count| *count += 1);
+        Ok(())
+    }
+
+    fn special(&mut self, _: usize, _: Range<usize>) {}
+}
+
+struct Counter {
+    segmenter: Arc<Segmenter>,
+    scratch: Scratch,
+    counts: WordCounts,
+}
+
+impl Worker for Counter {
+    type Output = ();
+
+    fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<()> {
+        chunk.for_each_document(|text, _| {
+            self.segmenter.visit(text, true, &mut self.scratch, stop, &mut self.counts)
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! The core of subword: everything that is done per byte.
+//!
+//! Training and encoding share one front end, the [`Segmenter`], which finds
+//! special tokens, normalises and splits. `docs/architecture.md` has the map.
+
+pub mod corpus;
+pub mod count;
+pub mod decode;
+pub mod encode;
+pub mod listing;
+pub mod normalize;
+pub mod parallel;
+pub mod spec;
+pub mod split;
+pub mod train;
+
+mod byte_level;
+mod error;
+mod models;
+mod prefetch;
+mod segment;
+mod special;
+mod tokenizer;
+mod unicode;
+mod vocab;
+mod words;
+
+#[cfg(test)]
+mod testing;
+
+pub use error::{Error, Result};
+pub use segment::Segmenter;
+pub use special::SpecialTokens;
+pub use tokenizer::Tokenizer;

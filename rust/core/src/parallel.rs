@@ -1,0 +1,176 @@
+//! Long jobs, run beside a calling thread that stays free to report progress and to give up.
+//!
+//! Threads belong to one job, so a forked child inherits no dead pool. When the
+//! caller gives up it does not wait for them: they end at their next [`Stop::check`].
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crate::corpus::Chunk;
+use crate::{Error, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// A job with no more text than this is done sooner than a thread could help.
+pub const SMALL_JOB_BYTES: usize = 64 * 1024;
+
+/// How much text may wait for each thread.
+const QUEUED_BYTES: usize = 2 << 20;
+const QUEUED_CHUNKS: usize = 64;
+
+/// Tells a job's threads that nobody waits for them any more.
+#[derive(Default)]
+pub struct Stop(AtomicBool);
+
+impl Stop {
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+    }
+}
+
+/// The calling thread's side of a job. Dropping it stops the job.
+pub struct Watch<'a> {
+    threads: Option<usize>,
+    /// Called about 20 times a second with the amount of work done. An error ends the job.
+    poll: &'a mut dyn FnMut(u64) -> Result<()>,
+    polled: Instant,
+    stop: Arc<Stop>,
+}
+
+/// Something that one thread does to chunk after chunk.
+pub trait Worker: Send + 'static {
+    type Output: Send + 'static;
+
+    fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<Self::Output>;
+}
+
+type Task<W> = (Chunk, Sender<Result<<W as Worker>::Output>>);
+
+impl<'a> Watch<'a> {
+    /// With no number of `threads`, all cores are used.
+    pub fn new(threads: Option<usize>, poll: &'a mut dyn FnMut(u64) -> Result<()>) -> Self {
+        Self { threads, poll, polled: Instant::now(), stop: Arc::default() }
+    }
+
+    /// Asking the system takes a while, so small jobs never do.
+    pub fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    /// Runs `job` on another thread, and polls with `done()` until it ends.
+    pub fn run<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
+        done: impl Fn() -> u64,
+    ) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        let stop = Arc::clone(&self.stop);
+        spawn(move || _ = sender.send(job(&stop)))?;
+        self.wait(&receiver, done)
+    }
+
+    /// Works through `chunks` on all threads, and hands each result to `take` in order.
+    /// The work done is counted in bytes. Returns the workers.
+    pub fn map<W: Worker>(
+        &mut self,
+        chunks: impl Iterator<Item = Result<Chunk>>,
+        new_worker: impl Fn() -> W,
+        mut take: impl FnMut(W::Output) -> Result<()>,
+    ) -> Result<Vec<W>> {
+        let mut chunks = chunks.peekable();
+        let first = chunks.next().transpose()?;
+        if first
+            .as_ref()
+            .is_none_or(|chunk| chunk.len() <= SMALL_JOB_BYTES && chunks.peek().is_none())
+        {
+            let mut worker = new_worker();
+            first.map(|chunk| take(worker.work(chunk, &self.stop)?)).transpose()?;
+            return Ok(vec![worker]);
+        }
+
+        let threads = self.threads();
+        let (tasks, queue) = mpsc::channel::<Task<W>>();
+        let queue = Arc::new(Mutex::new(queue));
+        let mut crew = Vec::new();
+        let mut waiting = VecDeque::new();
+        let (mut sent, mut done) = (0, 0);
+        let mut chunks = first.map(Ok).into_iter().chain(chunks).fuse();
+        loop {
+            let hungry = waiting.len() <= threads
+                || sent - done < threads * QUEUED_BYTES && waiting.len() < threads * QUEUED_CHUNKS;
+            if let Some(chunk) = hungry.then(|| chunks.next()).flatten() {
+                let chunk = chunk?;
+                if crew.len() < threads {
+                    crew.push(self.hire(new_worker(), Arc::clone(&queue))?);
+                }
+                let (reply, result) = mpsc::channel();
+                sent += chunk.len();
+                waiting.push_back((result, sent));
+                tasks.send((chunk, reply)).expect("the queue is held here");
+                self.poll_if_due(done as u64)?;
+            } else if let Some((result, sent_with_it)) = waiting.pop_front() {
+                take(self.wait(&result, || done as u64)?)?;
+                done = sent_with_it;
+            } else {
+                drop(tasks);
+                return Ok(crew
+                    .into_iter()
+                    .map(|thread| thread.join().expect("a worker panicked"))
+                    .collect());
+            }
+        }
+    }
+
+    fn hire<W: Worker>(
+        &self,
+        mut worker: W,
+        queue: Arc<Mutex<Receiver<Task<W>>>>,
+    ) -> Result<JoinHandle<W>> {
+        let stop = Arc::clone(&self.stop);
+        spawn(move || {
+            let next_task = || queue.lock().ok()?.recv().ok();
+            while let Some((chunk, reply)) = next_task() {
+                _ = reply.send(worker.work(chunk, &stop));
+            }
+            worker
+        })
+    }
+
+    fn wait<T>(&mut self, result: &Receiver<Result<T>>, done: impl Fn() -> u64) -> Result<T> {
+        loop {
+            self.poll_if_due(done())?;
+            match result.recv_timeout(POLL_INTERVAL) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => panic!("a worker panicked"),
+            }
+        }
+    }
+
+    fn poll_if_due(&mut self, done: u64) -> Result<()> {
+        if self.polled.elapsed() >= POLL_INTERVAL {
+            (self.poll)(done)?;
+            self.polled = Instant::now();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        self.stop.0.store(true, Ordering::Relaxed);
+    }
+}
+
+fn spawn<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
+    thread::Builder::new().spawn(job).map_err(no_thread)
+}
+
+pub(crate) fn no_thread(error: impl std::fmt::Display) -> Error {
+    Error::Option(format!("could not start a thread ({error}). Lower threads"))
+}

@@ -1,0 +1,103 @@
+//! The symbols that words are spelled in before any merge.
+//!
+//! With `whole_chars`, a merge either builds one character from its bytes or
+//! joins whole characters. Neither kind changes the counts of the other. So words
+//! are spelled in characters, a third as many symbols in Japanese, and the merges
+//! that build characters are [`Step`]s whose counts are known in advance.
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::words::{GAP, Symbol};
+use crate::byte_level::ID_OF_BYTE;
+use crate::count::WordCounts;
+use crate::unicode;
+
+pub struct Alphabet {
+    /// Each symbol's token id. A symbol that a step makes has none yet.
+    pub ids: Vec<Option<u32>>,
+    pub steps: Vec<Step>,
+    /// By code point, where words are spelled in characters.
+    symbol_of_char: Option<Vec<u32>>,
+}
+
+/// A merge that gives an id to a symbol of the alphabet.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub left: u32,
+    pub right: u32,
+    pub makes: u32,
+    pub count: u64,
+}
+
+fn symbol_of_byte(byte: u8) -> u32 {
+    u32::from(ID_OF_BYTE[byte as usize]) + 1
+}
+
+impl Alphabet {
+    pub fn of_bytes() -> Self {
+        let ids = [None].into_iter().chain((0..256).map(Some)).collect();
+        Self { ids, steps: Vec::new(), symbol_of_char: None }
+    }
+
+    /// Characters rarer than `min_count` can never be tokens, so they are spelled as gaps.
+    pub fn of_chars(words: &WordCounts, min_count: u64) -> Self {
+        let mut alphabet = Self::of_bytes();
+        let mut step_of_pair = HashMap::new();
+        let counts = count_wide_chars(words);
+        let mut symbols: Vec<u32> = (0..0x80).map(symbol_of_byte).collect();
+        symbols.resize(counts.len().max(0x80), GAP);
+        for (code, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
+            let c = char::from_u32(code as u32).expect("words are valid UTF-8");
+            let made =
+                c.encode_utf8(&mut [0; 4]).bytes().map(symbol_of_byte).reduce(|left, right| {
+                    let step = *step_of_pair
+                        .entry((left, right))
+                        .or_insert_with(|| alphabet.add_step(left, right));
+                    alphabet.steps[step].count += count;
+                    alphabet.steps[step].makes
+                });
+            symbols[code] = made.filter(|_| count >= min_count).unwrap_or(GAP);
+        }
+        Self { symbol_of_char: Some(symbols), ..alphabet }
+    }
+
+    fn add_step(&mut self, left: u32, right: u32) -> usize {
+        self.steps.push(Step { left, right, makes: self.ids.len() as u32, count: 0 });
+        self.ids.push(None);
+        self.steps.len() - 1
+    }
+
+    #[inline]
+    pub fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
+        match &self.symbol_of_char {
+            None => out.extend(word.iter().map(|&byte| S::new(symbol_of_byte(byte)))),
+            Some(symbols) => {
+                out.extend(unicode::code_points(word).map(|code| S::new(symbols[code as usize])))
+            }
+        }
+    }
+}
+
+/// The count of each character beyond ASCII, by code point.
+fn count_wide_chars(words: &WordCounts) -> Vec<u64> {
+    let parts = rayon::current_num_threads();
+    let count_part = |part| {
+        let mut counts = Vec::new();
+        words.part(part, parts).filter(|(word, _)| !word.is_ascii()).for_each(|(word, count)| {
+            for code in unicode::code_points(word).filter(|&code| code >= 0x80) {
+                if counts.len() <= code as usize {
+                    counts.resize(code as usize + 1, 0);
+                }
+                counts[code as usize] += count;
+            }
+        });
+        counts
+    };
+    let add = |mut sum: Vec<u64>, more: Vec<u64>| {
+        sum.resize(sum.len().max(more.len()), 0);
+        sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        sum
+    };
+    (0..parts).into_par_iter().map(count_part).reduce_with(add).unwrap_or_default()
+}

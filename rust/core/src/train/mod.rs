@@ -1,0 +1,151 @@
+//! The second phase of training: learning merges from word counts.
+//!
+//! `engine` merges symbols and knows nothing of bytes. A model gives it an
+//! [`Alphabet`](alphabet::Alphabet) to spell words in and [`Rules`](engine::Rules) for joining tokens.
+
+mod alphabet;
+mod engine;
+mod pairs;
+mod shard;
+mod words;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+use crate::count::WordCounts;
+use crate::models::Merge;
+use crate::parallel::{Stop, Watch, no_thread};
+use crate::vocab::{self, Vocab};
+use crate::{Error, Result, Segmenter, Tokenizer, byte_level};
+use alphabet::Alphabet;
+
+pub struct Options {
+    pub merges: usize,
+    /// Whether a token must be whole characters, or the first bytes of one.
+    pub whole_chars: bool,
+    pub min_count: u64,
+    pub max_token_bytes: usize,
+    /// The least text, in bytes of distinct words, that is worth a thread of its own.
+    pub shard_bytes: usize,
+}
+
+pub struct Trained {
+    pub tokenizer: Tokenizer,
+    /// Each merge's count when it was chosen.
+    pub merge_counts: Vec<u64>,
+    pub distinct_words: usize,
+}
+
+/// Trains byte-level BPE.
+pub struct Trainer {
+    segmenter: Arc<Segmenter>,
+    options: Options,
+    /// Tokens that tokenizer.json would spell as it does a special token, and so confuse with it.
+    reserved: HashSet<Vec<u8>>,
+}
+
+impl Trainer {
+    pub fn new(segmenter: Arc<Segmenter>, options: Options) -> Result<Self> {
+        let special = segmenter.special.texts();
+        let most = vocab::MAX_SIZE.saturating_sub(256 + special.len());
+        if options.merges > most {
+            return Err(Error::Option(format!(
+                "a vocabulary has at most {} ids, so ask for at most {most} merges",
+                vocab::MAX_SIZE
+            )));
+        }
+        let mut reserved = HashSet::new();
+        for text in special {
+            match byte_level::unspell(text) {
+                Some(bytes) if bytes.len() == 1 => {
+                    return Err(Error::Option(format!(
+                        "{text:?} cannot be a special token, because it is the name of a byte token. Choose a longer text, such as \"<{text}>\""
+                    )));
+                }
+                bytes => reserved.extend(bytes),
+            }
+        }
+        Ok(Self { segmenter, options, reserved })
+    }
+
+    /// Learns from the sum of `counts`. The work done is counted in merges.
+    pub fn train(self: Arc<Self>, counts: Vec<WordCounts>, watch: &mut Watch) -> Result<Trained> {
+        let learned = Arc::new(AtomicU64::new(0));
+        let progress = Arc::clone(&learned);
+        let threads = watch.threads();
+        let job = move |stop: &Stop| {
+            let bytes: usize = counts.iter().map(WordCounts::distinct_bytes_bound).sum();
+            let threads = threads.min(bytes / self.options.shard_bytes).max(1);
+            let pool =
+                rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(no_thread)?;
+            pool.install(|| self.learn(counts, &learned, stop))
+        };
+        watch.run(job, || progress.load(Ordering::Relaxed))
+    }
+
+    fn learn(&self, counts: Vec<WordCounts>, learned: &AtomicU64, stop: &Stop) -> Result<Trained> {
+        let counts = counts.into_par_iter().reduce_with(WordCounts::plus).unwrap_or_default();
+        let distinct_words = counts.distinct();
+        let alphabet = match self.options.whole_chars {
+            true => Alphabet::of_chars(&counts, self.options.min_count),
+            false => Alphabet::of_bytes(),
+        };
+        let mut model = ByteModel {
+            trainer: self,
+            vocab: Vocab::of_bytes(),
+            merges: Vec::new(),
+            counts: Vec::new(),
+            learned,
+        };
+        engine::run(
+            counts,
+            alphabet,
+            &mut model,
+            self.options.merges,
+            self.options.min_count,
+            stop,
+        )?;
+
+        let ByteModel { mut vocab, merges, counts: merge_counts, .. } = model;
+        let special_ids =
+            self.segmenter.special.texts().iter().map(|text| vocab.push(text.as_bytes())).collect();
+        let tokenizer = Tokenizer::new(
+            Arc::clone(&self.segmenter),
+            special_ids,
+            vocab,
+            merges,
+            Default::default(),
+        )?;
+        Ok(Trained { tokenizer, merge_counts, distinct_words })
+    }
+}
+
+/// The model so far.
+struct ByteModel<'a> {
+    trainer: &'a Trainer,
+    vocab: Vocab,
+    merges: Vec<Merge>,
+    counts: Vec<u64>,
+    learned: &'a AtomicU64,
+}
+
+impl engine::Rules for ByteModel<'_> {
+    fn join(&mut self, left: u32, right: u32, count: u64) -> Option<u32> {
+        let parts = [self.vocab.token(left), self.vocab.token(right)];
+        let length = parts[0].len() + parts[1].len();
+        let Trainer { options, reserved, segmenter } = self.trainer;
+        if length > options.max_token_bytes
+            || length <= segmenter.special.reach() && reserved.contains(&parts.concat())
+        {
+            return None;
+        }
+        let id = self.vocab.push_joined(left, right);
+        self.merges.push(Merge { left, right, id });
+        self.counts.push(count);
+        self.learned.store(self.merges.len() as u64, Ordering::Relaxed);
+        Some(id)
+    }
+}

@@ -1,0 +1,241 @@
+//! One thread's share of the words, indexed by where each pair occurs.
+//!
+//! A position is the first slot of a pair's right symbol. Every occurrence of a
+//! pair comes into being with the newer of its symbols, so a pair's list of
+//! positions is written once, in order. Entries go stale, and are checked on use.
+
+use std::ops::Range;
+
+use super::words::{GAP, Symbol, Weights, Words};
+use crate::prefetch::prefetch;
+
+/// How many positions ahead to prefetch.
+const AHEAD: usize = 24;
+
+/// A pair's positions, as a range of a shard's arena.
+pub type List = Range<u32>;
+
+/// The occurrences of one pair, whose other symbol is known from the context.
+pub struct Group {
+    pub neighbour: u32,
+    pub list: List,
+    pub weight: u64,
+}
+
+/// A merge to carry out.
+pub struct Order {
+    pub left: u32,
+    pub right: u32,
+    pub merged: u32,
+    /// The slots that the left and right symbols take.
+    pub spans: [u32; 2],
+    /// Where the pair's lists are, one to a shard.
+    pub lists: usize,
+}
+
+pub struct Shard<S> {
+    words: Words<S>,
+    filer: Filer,
+    /// The occurrences of the merge in hand, and the symbols before and after each.
+    found: Vec<u32>,
+    before: Vec<S>,
+    after: Vec<S>,
+}
+
+/// Sorts positions into lists by their neighbour, with no hashing.
+#[derive(Default)]
+struct Filer {
+    /// All lists. The first slot takes the positions beside gaps.
+    arena: Vec<u32>,
+    /// By neighbour: the weight and number of its positions. All zero between uses.
+    tallies: Vec<(u64, u32)>,
+    seen: Vec<u32>,
+    /// The report: its groups, and where each of its sections ends.
+    groups: Vec<Group>,
+    section_ends: Vec<usize>,
+}
+
+impl<S: Symbol> Shard<S> {
+    pub fn new(words: Words<S>) -> Self {
+        Self {
+            words,
+            filer: Filer::default(),
+            found: Vec::new(),
+            before: Vec::new(),
+            after: Vec::new(),
+        }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.words.slots.len()
+    }
+
+    /// A section of the report from the last `index` or `merge`.
+    pub fn section(&self, section: usize) -> &[Group] {
+        let Filer { groups, section_ends, .. } = &self.filer;
+        &groups[section.checked_sub(1).map_or(0, |previous| section_ends[previous])
+            ..section_ends[section]]
+    }
+
+    /// Lists every pair afresh, after which each symbol takes one slot.
+    /// Section `s` of the report has the pairs whose left symbol is `s`.
+    pub fn index(&mut self, spans: &[u32]) {
+        if spans.iter().any(|&span| span > 1) {
+            self.words.compact(spans);
+        }
+        let slots = &self.words.slots;
+        let left_of =
+            |pair: &[S]| if pair[1] == S::new(GAP) { GAP as usize } else { pair[0].index() };
+
+        let mut cursors = vec![0u32; spans.len()];
+        slots.windows(2).for_each(|pair| cursors[left_of(pair)] += 1);
+        cursors[GAP as usize] = 0;
+        let mut total = 1;
+        for cursor in &mut cursors[1..] {
+            total += std::mem::replace(cursor, total);
+        }
+
+        let filer = &mut self.filer;
+        filer.begin_report(spans.len());
+        filer.arena.resize(total as usize, 0);
+        let mut rights = vec![S::default(); total as usize];
+        for (pair, position) in slots.windows(2).zip(1..) {
+            let left = left_of(pair);
+            let cursor = cursors[left] as usize;
+            (filer.arena[cursor], rights[cursor]) = (position, pair[1]);
+            cursors[left] += u32::from(left != GAP as usize);
+        }
+
+        let mut start = 1;
+        for end in cursors {
+            let mut room = start..end.max(start);
+            let span = start as usize..room.end as usize;
+            start = room.end;
+            self.found.clear();
+            self.found.extend_from_slice(&filer.arena[span.clone()]);
+            filer.file(&self.found, &rights[span], 0, &self.words.weights, &mut room);
+        }
+    }
+
+    /// Carries out merges that do not overlap. For each, the report has a section for
+    /// the symbols that now follow the merged one, then a section for those that precede it.
+    pub fn merge(&mut self, orders: &[Order], list_of: impl Fn(&Order) -> List, symbols: usize) {
+        self.filer.begin_report(symbols);
+        for (index, order) in orders.iter().enumerate() {
+            // Most lists are too short to get ahead of themselves, so look to the next two.
+            if let Some(later) = orders.get(index + 2) {
+                prefetch(&self.filer.arena, list_of(later).start as usize);
+            }
+            if let Some(next) = orders.get(index + 1) {
+                for &position in self.filer.list(&list_of(next)).iter().take(AHEAD) {
+                    prefetch(&self.words.slots, position as usize);
+                }
+            }
+            let mut room = list_of(order);
+            let count = self.replace(order, &room);
+            let [left_span, right_span] = order.spans;
+            let (found, weights) = (&self.found[..count], &self.words.weights);
+            self.filer.file(found, &self.after[..count], right_span, weights, &mut room);
+            self.filer.file(
+                found,
+                &self.before[..count],
+                left_span.wrapping_neg(),
+                weights,
+                &mut room,
+            );
+        }
+    }
+
+    /// Replaces the pair from left to right, and returns how many times.
+    fn replace(&mut self, order: &Order, list: &List) -> usize {
+        let list = self.filer.list(list);
+        let found = at_least(&mut self.found, list.len());
+        let before = at_least(&mut self.before, list.len());
+        let after = at_least(&mut self.after, list.len());
+        let slots = &mut self.words.slots[..];
+        let [left, right, merged] = [order.left, order.right, order.merged].map(S::new);
+        let mut count = 0;
+        for (index, &position) in list.iter().enumerate() {
+            if let Some(&later) = list.get(index + AHEAD) {
+                prefetch(slots, later as usize);
+            }
+            let at = position as usize;
+            if slots[at - 1] == left && slots[at] == right {
+                let (start, end) = (at - order.spans[0] as usize, at + order.spans[1] as usize);
+                (found[count], before[count], after[count]) =
+                    (position, slots[start - 1], slots[end]);
+                count += 1;
+                // Writing the two inner slots as well is what makes old positions stale.
+                for slot in [start, at - 1, at, end - 1] {
+                    slots[slot] = merged;
+                }
+            }
+        }
+        count
+    }
+}
+
+/// `length` items of a scratch vector. The first merges need far more than later ones, so it shrinks too.
+fn at_least<T: Clone + Default>(scratch: &mut Vec<T>, length: usize) -> &mut [T] {
+    if scratch.len() < length {
+        *scratch = vec![T::default(); length];
+    }
+    &mut scratch[..length]
+}
+
+impl Filer {
+    fn begin_report(&mut self, symbols: usize) {
+        self.groups.clear();
+        self.section_ends.clear();
+        self.tallies.resize(symbols, (0, 0));
+        self.seen.resize(symbols + 1, 0);
+    }
+
+    fn list(&self, list: &List) -> &[u32] {
+        &self.arena[list.start as usize..list.end as usize]
+    }
+
+    /// Adds a section to the report, with one group for each distinct neighbour.
+    /// Its lists hold `positions` plus `shift`, and use up `room` if they fit in it.
+    fn file<S: Symbol>(
+        &mut self,
+        positions: &[u32],
+        neighbours: &[S],
+        shift: u32,
+        weights: &Weights,
+        room: &mut List,
+    ) {
+        let (tallies, seen) = (&mut self.tallies[..], &mut self.seen[..]);
+        let mut distinct = 0;
+        for (&position, neighbour) in positions.iter().zip(neighbours) {
+            let (weight, count) = &mut tallies[neighbour.index()];
+            seen[distinct] = neighbour.index() as u32;
+            distinct += usize::from(*count == 0);
+            *weight += weights.at(position as usize);
+            *count += 1;
+        }
+
+        let needed = positions.len() - std::mem::take(&mut tallies[GAP as usize]).1 as usize;
+        let mut cursor = if needed <= room.len() {
+            room.start += needed as u32;
+            room.start - needed as u32
+        } else {
+            self.arena.resize(self.arena.len() + needed, 0);
+            (self.arena.len() - needed) as u32
+        };
+        for &neighbour in seen[..distinct].iter().filter(|&&neighbour| neighbour != GAP) {
+            let (weight, count) = std::mem::replace(&mut tallies[neighbour as usize], (0, cursor));
+            self.groups.push(Group { neighbour, list: cursor..cursor + count, weight });
+            cursor += count;
+        }
+        self.section_ends.push(self.groups.len());
+
+        let arena = &mut self.arena[..];
+        for (&position, &neighbour) in positions.iter().zip(neighbours) {
+            let (_, cursor) = &mut tallies[neighbour.index()];
+            arena[*cursor as usize] = position.wrapping_add(shift);
+            *cursor += u32::from(neighbour != S::new(GAP));
+        }
+        seen[..distinct].iter().for_each(|&neighbour| tallies[neighbour as usize].1 = 0);
+    }
+}

@@ -1,0 +1,108 @@
+//! A map keyed by words: the counter of training and the cache of encoding.
+
+mod long;
+mod short;
+
+use std::ops::Range;
+
+use long::LongWords;
+use short::{Key, ShortWords};
+
+use crate::split::MAX_BOUNDS;
+
+/// Values start as `V::default()`.
+pub struct WordMap<V> {
+    short: ShortWords<V>,
+    long: LongWords<V>,
+    /// The keys and home slots of the batch in hand.
+    ahead: Box<[(Key, usize); MAX_BOUNDS]>,
+}
+
+impl<V: Copy + Default> Default for WordMap<V> {
+    fn default() -> Self {
+        Self {
+            short: ShortWords::default(),
+            long: LongWords::default(),
+            ahead: Box::new([Default::default(); MAX_BOUNDS]),
+        }
+    }
+}
+
+impl<V: Copy + Default> WordMap<V> {
+    pub fn len(&self) -> usize {
+        self.short.len() + self.long.len()
+    }
+
+    /// The total length of the words that are too long to be their own keys.
+    pub fn long_bytes(&self) -> usize {
+        self.long.bytes()
+    }
+
+    /// Calls `visit` with each word between neighbouring `bounds` and its value, in order.
+    ///
+    /// All slots are prefetched before any is read, so that their cache misses overlap.
+    #[inline(always)]
+    pub fn visit(
+        &mut self,
+        text: &[u8],
+        bounds: &[usize],
+        mut visit: impl FnMut(Range<usize>, &mut V),
+    ) {
+        self.short.reserve(bounds.len());
+        for (word, ahead) in bounds.windows(2).zip(self.ahead.iter_mut()) {
+            let key = Key::new(text, word[0]..word[1]);
+            *ahead = (key, self.short.prefetch(key));
+        }
+        for (word, &(key, home)) in bounds.windows(2).zip(self.ahead.iter()) {
+            let value = match key.is_whole() {
+                true => self.short.value(key, home),
+                false => self.long.value(&text[word[0]..word[1]]),
+            };
+            visit(word[0]..word[1], value);
+        }
+    }
+
+    /// Calls `combine` with this map's value and `other`'s, for each word of `other`.
+    pub fn absorb(&mut self, other: &Self, combine: impl Fn(&mut V, V) + Copy) {
+        self.short.absorb(&other.short, combine);
+        self.long.absorb(&other.long, combine);
+    }
+
+    /// One of `parts` nearly equal shares of the words.
+    pub fn part(&self, part: usize, parts: usize) -> impl Iterator<Item = (&[u8], V)> {
+        let share = move |total: usize| total * part / parts..total * (part + 1) / parts;
+        self.short.iter(share(self.short.slots())).chain(self.long.iter(share(self.long.len())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(50))]
+
+        #[test]
+        fn counts_as_a_plain_map_does(words in prop::collection::vec("\0{0,12}[\0a]{1,12}", 0..3000)) {
+            let mut expected = HashMap::new();
+            let mut maps = [WordMap::<u64>::default(), WordMap::default()];
+            for (turn, batch) in words.chunks(100).enumerate() {
+                let mut bounds = vec![0];
+                for word in batch {
+                    *expected.entry(word.as_bytes()).or_default() += 1;
+                    bounds.push(bounds[bounds.len() - 1] + word.len());
+                }
+                maps[turn % 2].visit(batch.concat().as_bytes(), &bounds, |_, count| *count += 1);
+            }
+            let [mut map, other] = maps;
+            map.absorb(&other, |count, more| *count += more);
+            prop_assert_eq!(map.len(), expected.len());
+            prop_assert_eq!((0..3).flat_map(|part| map.part(part, 3)).collect::<HashMap<_, _>>(), expected);
+        }
+    }
+}

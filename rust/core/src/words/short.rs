@@ -1,0 +1,163 @@
+//! An open-addressed table for words of up to 15 bytes, which are their own keys.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::prefetch::prefetch;
+
+const MIN_SLOTS: usize = 1024;
+
+/// A word's first 15 bytes, padded with zeros, then its length (16 for any longer word).
+/// All zeros marks an empty slot.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(8))]
+pub struct Key([u8; 16]);
+
+/// For each length, the bytes of a key to keep from the text, and the length in its place.
+static SHAPES: [(u128, u128); 17] = {
+    let mut shapes = [(0, 16 << 120); 17];
+    let mut length = 0;
+    while length < 16 {
+        shapes[length] = ((1 << (8 * length)) - 1, (length as u128) << 120);
+        length += 1;
+    }
+    shapes
+};
+
+impl Key {
+    #[inline(always)]
+    pub fn new(text: &[u8], word: Range<usize>) -> Self {
+        let rest = &text[word.start..];
+        let bytes = match rest.first_chunk() {
+            Some(&bytes) => u128::from_le_bytes(bytes),
+            None => load_tail(text, rest.len()),
+        };
+        let (keep, length) = SHAPES[(word.end - word.start).min(16)];
+        Self((bytes & keep | length).to_le_bytes())
+    }
+
+    /// Whether the key holds all of its word.
+    #[inline(always)]
+    pub fn is_whole(self) -> bool {
+        self.0[15] < 16
+    }
+
+    #[inline(always)]
+    fn is_empty(self) -> bool {
+        self.0[15] == 0
+    }
+}
+
+/// The last `length` bytes of `text`, where that is 1 to 15.
+#[inline]
+fn load_tail(text: &[u8], length: usize) -> u128 {
+    match text.last_chunk() {
+        Some(&bytes) => u128::from_le_bytes(bytes) >> (8 * (16 - length)),
+        None => {
+            text[text.len() - length..].iter().rfold(0, |key, &byte| key << 8 | u128::from(byte))
+        }
+    }
+}
+
+pub struct ShortWords<V> {
+    /// A power of two of them, at most half in use. They are in order of hash,
+    /// so growing and absorbing run through memory front to back.
+    slots: Vec<(Key, V)>,
+    len: usize,
+    seeds: [u64; 2],
+}
+
+impl<V: Copy + Default> Default for ShortWords<V> {
+    fn default() -> Self {
+        Self { slots: vec![Default::default(); MIN_SLOTS], len: 0, seeds: process_seeds() }
+    }
+}
+
+/// Random, so that no text is slow every time, but the same for all tables.
+fn process_seeds() -> [u64; 2] {
+    static SEED: AtomicU64 = AtomicU64::new(0);
+    let fresh = std::hash::RandomState::new().hash_one(0) | 1;
+    let seed = SEED
+        .compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed)
+        .err()
+        .unwrap_or(fresh);
+    [seed, seed.wrapping_mul(GOLDEN_RATIO)]
+}
+
+const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+
+impl<V: Copy + Default> ShortWords<V> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline(always)]
+    fn home(&self, key: Key) -> usize {
+        let key = u128::from_le_bytes(key.0);
+        let product =
+            u128::from(key as u64 ^ self.seeds[0]) * u128::from((key >> 64) as u64 ^ self.seeds[1]);
+        let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(GOLDEN_RATIO);
+        (hash >> (64 - self.slots.len().trailing_zeros())) as usize
+    }
+
+    /// Starts loading the key's home slot, and returns its index.
+    #[inline(always)]
+    pub fn prefetch(&self, key: Key) -> usize {
+        let home = self.home(key);
+        prefetch(&self.slots, home);
+        home
+    }
+
+    /// The key's value. Room must have been reserved before `home` was worked out.
+    #[inline(always)]
+    pub fn value(&mut self, key: Key, home: usize) -> &mut V {
+        let mut at = home;
+        while self.slots[at].0 != key {
+            if self.slots[at].0.is_empty() {
+                self.slots[at].0 = key;
+                self.len += 1;
+                break;
+            }
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        &mut self.slots[at].1
+    }
+
+    #[inline]
+    pub fn reserve(&mut self, more: usize) {
+        if 2 * (self.len + more) > self.slots.len() {
+            self.grow((2 * (self.len + more)).next_power_of_two());
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, slots: usize) {
+        let old = std::mem::replace(&mut self.slots, vec![Default::default(); slots]);
+        self.len = 0;
+        self.insert_all(&old, |value, old| *value = old);
+    }
+
+    pub fn absorb(&mut self, other: &Self, combine: impl Fn(&mut V, V)) {
+        // The tables mostly overlap, so growth is put off until probes would get long.
+        if 4 * (self.len + other.len) > 3 * self.slots.len() {
+            self.reserve(other.len);
+        }
+        self.insert_all(&other.slots, combine);
+    }
+
+    fn insert_all(&mut self, slots: &[(Key, V)], combine: impl Fn(&mut V, V)) {
+        for &(key, value) in slots.iter().filter(|(key, _)| !key.is_empty()) {
+            combine(self.value(key, self.home(key)), value);
+        }
+    }
+
+    pub fn iter(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], V)> {
+        let used = self.slots[slots].iter().filter(|(key, _)| !key.is_empty());
+        used.map(|(key, value)| (&key.0[..key.0[15] as usize], *value))
+    }
+}
