@@ -49,7 +49,7 @@ def _expand(source: AnyPath) -> list[Path]:
         return [STDIN]
     name = os.path.expanduser(source)  # noqa: PTH111
     # A name that exists wins over its reading as a glob.
-    matches = [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+    matches = [Path(name)] if os.path.lexists(name) else _glob(name)
     if not matches:
         shown = name if len(name) <= 200 else name[:200] + "…"
         if any(sign in name for sign in "*?["):
@@ -58,12 +58,17 @@ def _expand(source: AnyPath) -> list[Path]:
             f"there is no file or folder {shown!r}. Check the path;"
             " in Python, text itself goes in texts="
         )
-    found = (path for match in matches for path in _files_under(Path(match), set()))
+    found = (path for match in matches for path in _files_under(match, set()))
     # A glob with ** matches a folder and also the files in it.
     files = list(dict.fromkeys(found))
     if not files:
         raise InputError(f"{name} has no files in it, apart from any hidden ones")
     return files
+
+
+def _glob(pattern: str) -> list[Path]:
+    matches = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207
+    return sorted(path for path in matches if _LITTER.isdisjoint(map(str.lower, path.parts)))
 
 
 def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:

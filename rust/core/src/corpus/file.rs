@@ -57,8 +57,9 @@ impl FileReader {
     fn decode(&mut self, bytes: &[u8]) -> Result<()> {
         // Setting a split character aside first means that good text is checked once.
         let tail = bytes.len().saturating_sub(3);
-        let split = (tail..bytes.len())
-            .find(|&at| bytes[at].leading_ones() as usize > bytes.len() - at && bytes[at] >= 0xC0);
+        let split = (tail..bytes.len()).find(|&at| {
+            bytes[at].leading_ones() as usize > bytes.len() - at && matches!(bytes[at], 0xC2..=0xF4)
+        });
         let (whole, partial) = bytes.split_at(split.unwrap_or(bytes.len()));
         match simdutf8::compat::from_utf8(whole) {
             Ok(text) => self.append(text),

@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SAMPLE
+
+import subword
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tok():
+    return subword.train(texts=[SAMPLE], merges=600, min_count=1)
+
+
+@pytest.fixture
+def in_tmp(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

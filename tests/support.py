@@ -1,0 +1,87 @@
+"""Texts, strategies and helpers that several test files use."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import warnings
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import strategies as st
+
+import subword
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+
+SAMPLE = (ROOT / "examples" / "sample.txt").read_text(encoding="utf-8")
+HARD_TEXTS = [case["text"] for case in json.loads((DATA / "hard-texts.json").read_bytes())]
+CODE = "".join(
+    (Path(sysconfig.get_path("stdlib")) / f"{name}.py").read_text(encoding="utf-8")
+    for name in ("argparse", "difflib", "tarfile")
+)
+
+CLASSIC = {"split": "gpt2", "whole_chars": False, "max_token_bytes": None}
+
+PATTERNS = {
+    "default": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}"
+    r"| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    "gpt2": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
+    "gpt4": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    "whitespace": r" ?\S+|\s+(?!\S)|\s+",
+}
+
+_AWKWARD = [
+    *"  \n\n\r\t\u3000\u00a0\u0085aZé猫𠮷1٣𝟙.。😀'かｶﾞ㍿İΣ\u0301\u0323\u3099\u1100\u1161",
+    *["'s", "'S", "'ſ", "'re", "'LL", "<|endoftext|>", "<|end", "ab", "ねこ"],
+]
+
+
+def unicode_text(characters=None):
+    """Any Unicode, dense in what the scanners and normalisers treat specially."""
+    awkward = st.sampled_from(_AWKWARD)
+    run = st.builds(lambda part, times: part * times, awkward, st.integers(1, 40))
+    anything = st.text(
+        st.characters(codec="utf-8") if characters is None else characters, max_size=4
+    )
+    return st.lists(st.one_of(awkward, awkward, run, anything), max_size=40).map("".join)
+
+
+def train(corpus=None, **options):
+    """Trains until the pairs run out, unless a size is given."""
+    if "vocab_size" not in options:
+        options.setdefault("merges", 5000)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", subword.ShortfallWarning)
+        return subword.train(corpus, **options)
+
+
+def learned(tokenizer):
+    """Each merge with its count, which shows any change in the word counts."""
+    return list(zip(tokenizer.merges, tokenizer._notes["merge_counts"], strict=True))
+
+
+def tokens_of(tokenizer):
+    return [left + right for left, right in tokenizer.merges]
+
+
+@contextmanager
+def small_blocks(size):
+    """Makes a few bytes of input take the paths that megabytes do."""
+    with (
+        mock.patch("subword.corpus.CHUNK_BYTES", size),
+        mock.patch("subword.training.SHARD_BYTES", 1),
+    ):
+        yield
+
+
+def run(*arguments, stdin=b"", **options):
+    """Runs the command. No run may end in a traceback."""
+    command = [sys.executable, "-m", "subword", *map(str, arguments)]
+    result = subprocess.run(command, input=stdin, capture_output=True, timeout=120, **options)
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    assert "Traceback" not in result.stderr
+    return result
