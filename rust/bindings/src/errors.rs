@@ -22,6 +22,10 @@ pub fn to_core(error: PyErr) -> Error {
     Error::Caller(Box::new(error))
 }
 
+pub fn type_name(object: &Bound<PyAny>) -> String {
+    object.get_type().name().map_or_else(|_| "another type".into(), |name| name.to_string())
+}
+
 /// Rewords the failure to make UTF-8 of `what`, which was read from `offset` on.
 #[cold]
 pub fn name_surrogate(py: Python, error: PyErr, what: &str, offset: usize) -> PyErr {

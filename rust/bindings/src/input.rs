@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyIterator, PySlice, PyString, PyTuple};
 use subword_core::corpus::{CHUNK_BYTES, Chunk, Documents, FileReader, TextPacker, Texts};
 use subword_core::{Result, Segmenter};
 
-use crate::errors::{name_surrogate, to_core, to_python};
+use crate::errors::{name_surrogate, to_core, to_python, type_name};
 
 /// `subword.corpus.Input`
 #[derive(FromPyObject)]
@@ -48,7 +48,7 @@ struct TextCursor {
     /// Nothing once it has run out, since not every iterator stays that way.
     source: Option<Py<PyIterator>>,
     seen: usize,
-    current: Option<Py<PyString>>,
+    current: Py<PyString>,
     read: usize,
 }
 
@@ -76,7 +76,7 @@ impl Chunks {
             texts: TextCursor {
                 source: Some(texts.try_iter()?.unbind()),
                 seen: 0,
-                current: None,
+                current: PyString::new(texts.py(), "").unbind(),
                 read: 0,
             },
             bytes: 0,
@@ -108,10 +108,7 @@ impl Chunks {
                 );
                 self.file = Some((reader, blocks.try_iter()?.unbind()));
             } else {
-                return self
-                    .packer
-                    .next_chunk(&mut Attached(py, &mut self.texts))
-                    .map_err(to_python);
+                return self.texts.next_chunk(py, &mut self.packer).map_err(to_python);
             }
         }
     }
@@ -126,55 +123,72 @@ impl Iterator for Chunks {
     }
 }
 
-struct Attached<'a>(Python<'a>, &'a mut TextCursor);
-
-impl Texts for Attached<'_> {
-    fn advance(&mut self) -> Result<bool> {
-        self.1.advance(self.0).map_err(to_core)
-    }
-
-    fn read(&mut self, chars: usize, out: &mut String) -> Result<bool> {
-        self.1.read(self.0, chars, out).map_err(to_core)
-    }
+/// A cursor's strings while the GIL is held. Bound handles are cheaper to drop, which shows on short lines.
+struct Attached<'py> {
+    source: Option<Bound<'py, PyIterator>>,
+    current: Bound<'py, PyString>,
+    seen: usize,
+    read: usize,
 }
 
 impl TextCursor {
-    fn advance(&mut self, py: Python) -> PyResult<bool> {
-        let Some(item) = self.source.as_ref().and_then(|source| source.bind(py).clone().next())
-        else {
+    fn next_chunk(&mut self, py: Python, packer: &mut TextPacker) -> Result<Option<Chunk>> {
+        let source = self.source.take().map(|source| source.into_bound(py));
+        let mut texts = Attached {
+            source,
+            current: self.current.bind(py).clone(),
+            seen: self.seen,
+            read: self.read,
+        };
+        let chunk = packer.next_chunk(&mut texts);
+        let Attached { source, current, seen, read } = texts;
+        *self = Self { source: source.map(Bound::unbind), current: current.unbind(), seen, read };
+        chunk
+    }
+}
+
+impl Texts for Attached<'_> {
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        let Some(item) = self.source.as_mut().and_then(Iterator::next) else {
             self.source = None;
             return Ok(false);
         };
-        let item = item?;
-        let Ok(text) = item.cast::<PyString>() else {
-            let kind = item.get_type().name()?;
-            return Err(PyTypeError::new_err(format!(
+        self.current = item.map_err(to_core)?.cast_into().map_err(|error| {
+            let kind = type_name(&error.into_inner());
+            to_core(PyTypeError::new_err(format!(
                 "item {} of texts is {kind}, but each must be a str",
                 self.seen
-            )));
-        };
-        (self.current, self.read) = (Some(text.clone().unbind()), 0);
-        self.seen += 1;
+            )))
+        })?;
+        (self.seen, self.read) = (self.seen + 1, 0);
         Ok(true)
     }
 
-    fn read(&mut self, py: Python, chars: usize, out: &mut String) -> PyResult<bool> {
-        let text = self.current.as_ref().expect("advance comes first").bind(py);
-        let (start, length) = (self.read, text.code_point_len()?);
+    #[inline]
+    fn read(&mut self, chars: usize, out: &mut Vec<u8>) -> Result<bool> {
+        let (py, start) = (self.current.py(), self.read);
+        let length = self.current.code_point_len().map_err(to_core)?;
         self.read = length.min(start + chars);
         // `to_str` would leave a copy in UTF-8 inside each of the caller's strings.
-        let bytes = if self.read - start == length {
-            text.encode_utf8()
-        } else {
-            py.check_signals()?;
-            text.get_item(PySlice::new(py, start as isize, self.read as isize, 1))?
-                .cast::<PyString>()?
-                .encode_utf8()
+        let bytes = match self.read - start == length {
+            true => self.current.encode_utf8(),
+            false => slice(&self.current, start, self.read).and_then(|part| part.encode_utf8()),
         };
+        let item = self.seen - 1;
         let bytes = bytes.map_err(|error| {
-            name_surrogate(py, error, &format!("item {} of texts", self.seen - 1), start)
+            to_core(name_surrogate(py, error, &format!("item {item} of texts"), start))
         })?;
-        out.push_str(simdutf8::basic::from_utf8(bytes.as_bytes()).expect("Python made it"));
+        out.extend_from_slice(bytes.as_bytes());
         Ok(self.read < length)
     }
+}
+
+fn slice<'py>(
+    text: &Bound<'py, PyString>,
+    start: usize,
+    end: usize,
+) -> PyResult<Bound<'py, PyString>> {
+    text.py().check_signals()?;
+    Ok(text.get_item(PySlice::new(text.py(), start as isize, end as isize, 1))?.cast_into()?)
 }

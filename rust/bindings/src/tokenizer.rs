@@ -10,7 +10,7 @@ use subword_core::encode::{self, Count, Ids, Options, Sink};
 use subword_core::listing;
 use subword_core::parallel::SMALL_JOB_BYTES;
 
-use crate::errors::{name_surrogate, to_core, to_python};
+use crate::errors::{name_surrogate, to_core, to_python, type_name};
 use crate::input::{Chunks, Input};
 use crate::job::watch;
 
@@ -35,7 +35,7 @@ impl Tokenizer {
     fn encode_text<K: Sink>(&self, text: &Bound<PyAny>, options: Options) -> PyResult<K> {
         let py = text.py();
         let Ok(text) = text.cast::<PyString>() else {
-            let kind = text.get_type().name()?;
+            let kind = type_name(text);
             return Err(PyTypeError::new_err(format!(
                 "the text must be a str, not {kind}. For many texts, use encode_batch"
             )));
@@ -118,7 +118,7 @@ impl Tokenizer {
                 Err(to_python(self.core.unknown_id(item)))
             }
             Err(_) => {
-                let kind = item.get_type().name()?;
+                let kind = type_name(item);
                 Err(PyTypeError::new_err(format!(
                     "an id must be an int, not {kind}. For many rows of ids, use decode_batch"
                 )))

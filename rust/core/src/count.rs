@@ -61,7 +61,7 @@ impl WordCounts {
         if self.distinct() < other.distinct() {
             std::mem::swap(&mut self, &mut other);
         }
-        self.words.absorb(&other.words, |count, more| *count += more);
+        self.words.absorb(&other.words);
         self.weight += other.weight;
         self
     }
@@ -92,7 +92,7 @@ impl Visitor for WordCounts {
     #[inline]
     fn words(&mut self, words: &Words, _: &Stop) -> Result<()> {
         self.weight += (words.bounds[words.bounds.len() - 1] - words.bounds[0]) as u64;
-        self.words.visit(words.text.as_bytes(), words.bounds, |_, count| *count += 1);
+        self.words.tally(words.text.as_bytes(), words.bounds);
         Ok(())
     }
 
@@ -109,8 +109,12 @@ impl Worker for Counter {
     type Output = ();
 
     fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<()> {
+        let Self { segmenter, scratch, counts } = self;
+        let parse_special = chunk.may_hold(&segmenter.special);
         chunk.for_each_document(|text, _| {
-            self.segmenter.visit(text, true, &mut self.scratch, stop, &mut self.counts)
-        })
+            segmenter.visit(text, parse_special, scratch, stop, counts)
+        })?;
+        counts.words.settle();
+        Ok(())
     }
 }

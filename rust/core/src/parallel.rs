@@ -167,10 +167,37 @@ impl Drop for Watch<'_> {
     }
 }
 
+/// Runs `job` in a rayon pool of its own whose other threads never sleep.
+///
+/// The merge loop hands out work every few microseconds, and waking a thread takes longer than that.
+pub(crate) fn in_eager_pool<T: Send>(
+    threads: usize,
+    job: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(no_thread)?;
+    // The helpers watch the count of references, which falls even if the job panics.
+    let running = Arc::new(());
+    let watched = Arc::downgrade(&running);
+    let job = Mutex::new(Some((job, running)));
+    let results = pool.broadcast(|_| {
+        let mine = job.lock().ok()?.take();
+        if let Some((job, _running)) = mine {
+            return Some(job());
+        }
+        while watched.strong_count() > 0 {
+            if rayon::yield_now() == Some(rayon::Yield::Idle) {
+                thread::yield_now();
+            }
+        }
+        None
+    });
+    results.into_iter().flatten().next().expect("one thread ran the job")
+}
+
 fn spawn<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
     thread::Builder::new().spawn(job).map_err(no_thread)
 }
 
-pub(crate) fn no_thread(error: impl std::fmt::Display) -> Error {
+fn no_thread(error: impl std::fmt::Display) -> Error {
     Error::Option(format!("could not start a thread ({error}). Lower threads"))
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::json_lines;
-use crate::Result;
+use crate::{Result, SpecialTokens};
 
 /// How a file, a JSON record or a string is cut into documents.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +56,13 @@ impl Chunk {
     /// Whether the first document began in an earlier chunk.
     pub(crate) fn resumes(&self) -> bool {
         matches!(self.records, Records::Stretch { resumes: true, .. })
+    }
+
+    /// Whether any document may hold a special token. One search spares many short ones.
+    pub(crate) fn may_hold(&self, special: &SpecialTokens) -> bool {
+        // JSON can spell a token with escapes.
+        matches!(self.records, Records::JsonLines(_))
+            || special.overlaps(&self.text, 0..self.text.len())
     }
 
     /// Calls `visit` with each document, and whether it ends in this chunk.

@@ -14,8 +14,8 @@ pub trait Texts {
     /// Moves to the next string, and returns whether there is one.
     fn advance(&mut self) -> Result<bool>;
 
-    /// Appends up to `chars` more of the current string, and returns whether any is left.
-    fn read(&mut self, chars: usize, out: &mut String) -> Result<bool>;
+    /// Appends up to `chars` more of the current string in UTF-8, and returns whether any is left.
+    fn read(&mut self, chars: usize, out: &mut Vec<u8>) -> Result<bool>;
 }
 
 pub struct TextPacker {
@@ -26,39 +26,36 @@ pub struct TextPacker {
     seen: usize,
     /// Cuts the current string, if that is long.
     long: Option<Framer>,
+    /// What has been read but not yet checked. One check for many short strings is much faster.
+    bytes: Vec<u8>,
 }
 
 impl TextPacker {
     pub fn new(documents: Documents, segmenter: Arc<Segmenter>, chunk_bytes: usize) -> Self {
-        Self { segmenter, documents, chunk_bytes, seen: 0, long: None }
+        Self { segmenter, documents, chunk_bytes, seen: 0, long: None, bytes: Vec::new() }
     }
 
     pub fn next_chunk(&mut self, texts: &mut impl Texts) -> Result<Option<Chunk>> {
         let chars = self.chunk_bytes.div_ceil(2);
-        let (mut text, mut ends) = (String::new(), Vec::new());
         let origin = Origin::Item(self.seen);
+        let mut ends = Vec::new();
         while self.long.is_none()
-            && text.len() < self.chunk_bytes
+            && self.bytes.len() < self.chunk_bytes
             && ends.len() < MAX_PACKED
             && texts.advance()?
         {
-            let start = text.len();
-            if texts.read(chars, &mut text)? {
-                let mut framer = Framer::new(
-                    Arc::clone(&self.segmenter),
-                    self.documents,
-                    None,
-                    Origin::Item(self.seen),
-                    self.chunk_bytes,
-                );
-                framer.pending = text.split_off(start);
-                self.long = Some(framer);
+            if texts.read(chars, &mut self.bytes)? {
+                let (segmenter, origin) = (Arc::clone(&self.segmenter), Origin::Item(self.seen));
+                self.long =
+                    Some(Framer::new(segmenter, self.documents, None, origin, self.chunk_bytes));
             } else {
-                ends.push(text.len());
+                ends.push(self.bytes.len());
                 self.seen += 1;
             }
         }
-        if !ends.is_empty() {
+        if let Some(&end) = ends.last() {
+            let text = as_text(&self.bytes[..end]).to_owned();
+            self.bytes.drain(..end);
             return Ok(Some(Chunk {
                 text,
                 records: Records::Packed(ends),
@@ -67,13 +64,21 @@ impl TextPacker {
             }));
         }
 
-        let Some(framer) = &mut self.long else { return Ok(None) };
-        while texts.read(chars, &mut framer.pending)? {
-            if let Some(chunk) = framer.cut()? {
+        while let Some(framer) = &mut self.long {
+            let more = texts.read(chars, &mut self.bytes)?;
+            framer.pending.push_str(as_text(&self.bytes));
+            self.bytes.clear();
+            if !more {
+                self.seen += 1;
+                return Ok(self.long.take().map(Framer::finish));
+            } else if let Some(chunk) = framer.cut()? {
                 return Ok(Some(chunk));
             }
         }
-        self.seen += 1;
-        Ok(self.long.take().map(Framer::finish))
+        Ok(None)
     }
+}
+
+fn as_text(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes).expect("strings are read as UTF-8")
 }

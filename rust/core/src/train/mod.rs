@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use crate::count::WordCounts;
 use crate::models::Merge;
-use crate::parallel::{Stop, Watch, no_thread};
+use crate::parallel::{Stop, Watch, in_eager_pool};
 use crate::vocab::{self, Vocab};
 use crate::{Error, Result, Segmenter, Tokenizer, byte_level};
 use alphabet::Alphabet;
@@ -79,9 +79,7 @@ impl Trainer {
         let job = move |stop: &Stop| {
             let bytes: usize = counts.iter().map(WordCounts::distinct_bytes_bound).sum();
             let threads = threads.min(bytes / self.options.shard_bytes).max(1);
-            let pool =
-                rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(no_thread)?;
-            pool.install(|| self.learn(counts, &learned, stop))
+            in_eager_pool(threads, || self.learn(counts, &learned, stop))
         };
         watch.run(job, || progress.load(Ordering::Relaxed))
     }

@@ -16,6 +16,8 @@ pub struct WordMap<V> {
     long: LongWords<V>,
     /// The keys and home slots of the batch in hand.
     ahead: Box<[(Key, usize); MAX_BOUNDS]>,
+    /// How many of `ahead` are still to be counted.
+    waiting: usize,
 }
 
 impl<V: Copy + Default> Default for WordMap<V> {
@@ -24,6 +26,7 @@ impl<V: Copy + Default> Default for WordMap<V> {
             short: ShortWords::default(),
             long: LongWords::default(),
             ahead: Box::new([Default::default(); MAX_BOUNDS]),
+            waiting: 0,
         }
     }
 }
@@ -62,16 +65,47 @@ impl<V: Copy + Default> WordMap<V> {
         }
     }
 
-    /// Calls `combine` with this map's value and `other`'s, for each word of `other`.
-    pub fn absorb(&mut self, other: &Self, combine: impl Fn(&mut V, V) + Copy) {
-        self.short.absorb(&other.short, combine);
-        self.long.absorb(&other.long, combine);
-    }
-
     /// One of `parts` nearly equal shares of the words.
     pub fn part(&self, part: usize, parts: usize) -> impl Iterator<Item = (&[u8], V)> {
         let share = move |total: usize| total * part / parts..total * (part + 1) / parts;
         self.short.iter(share(self.short.slots())).chain(self.long.iter(share(self.long.len())))
+    }
+}
+
+impl WordMap<u64> {
+    /// Adds one to the count of each word between neighbouring `bounds`, by the next `settle`.
+    ///
+    /// Words wait so that prefetching works across short documents too.
+    #[inline(always)]
+    pub fn tally(&mut self, text: &[u8], bounds: &[usize]) {
+        if self.waiting + bounds.len() > MAX_BOUNDS {
+            self.settle();
+        }
+        if self.waiting == 0 {
+            self.short.reserve(MAX_BOUNDS);
+        }
+        let mut waiting = self.waiting;
+        for word in bounds.windows(2) {
+            let key = Key::new(text, word[0]..word[1]);
+            if key.is_whole() {
+                self.ahead[waiting % MAX_BOUNDS] = (key, self.short.prefetch(key));
+                waiting += 1;
+            } else {
+                *self.long.value(&text[word[0]..word[1]]) += 1;
+            }
+        }
+        self.waiting = waiting;
+    }
+
+    pub fn settle(&mut self) {
+        for &(key, home) in &self.ahead[..std::mem::take(&mut self.waiting)] {
+            *self.short.value(key, home) += 1;
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.short.absorb(&other.short, |count, more| *count += more);
+        self.long.absorb(&other.long, |count, more| *count += more);
     }
 }
 
@@ -90,17 +124,20 @@ mod tests {
         #[test]
         fn counts_as_a_plain_map_does(words in prop::collection::vec("\0{0,12}[\0a]{1,12}", 0..3000)) {
             let mut expected = HashMap::new();
-            let mut maps = [WordMap::<u64>::default(), WordMap::default()];
+            let (mut map, mut visited) = (WordMap::default(), WordMap::default());
             for (turn, batch) in words.chunks(100).enumerate() {
                 let mut bounds = vec![0];
                 for word in batch {
                     *expected.entry(word.as_bytes()).or_default() += 1;
                     bounds.push(bounds[bounds.len() - 1] + word.len());
                 }
-                maps[turn % 2].visit(batch.concat().as_bytes(), &bounds, |_, count| *count += 1);
+                match turn % 2 {
+                    0 => visited.visit(batch.concat().as_bytes(), &bounds, |_, count| *count += 1),
+                    _ => map.tally(batch.concat().as_bytes(), &bounds),
+                }
             }
-            let [mut map, other] = maps;
-            map.absorb(&other, |count, more| *count += more);
+            map.settle();
+            map.absorb(&visited);
             prop_assert_eq!(map.len(), expected.len());
             prop_assert_eq!((0..3).flat_map(|part| map.part(part, 3)).collect::<HashMap<_, _>>(), expected);
         }

@@ -10,9 +10,8 @@ const MIN_SLOTS: usize = 1024;
 
 /// A word's first 15 bytes, padded with zeros, then its length (16 for any longer word).
 /// All zeros marks an empty slot.
-#[derive(Clone, Copy, Default, PartialEq)]
-#[repr(align(8))]
-pub struct Key([u8; 16]);
+#[derive(Clone, Copy, Default)]
+pub struct Key([u64; 2]);
 
 /// For each length, the bytes of a key to keep from the text, and the length in its place.
 static SHAPES: [(u128, u128); 17] = {
@@ -34,18 +33,30 @@ impl Key {
             None => load_tail(text, rest.len()),
         };
         let (keep, length) = SHAPES[(word.end - word.start).min(16)];
-        Self((bytes & keep | length).to_le_bytes())
+        let key = bytes & keep | length;
+        Self([key as u64, (key >> 64) as u64].map(u64::to_le))
     }
 
     /// Whether the key holds all of its word.
     #[inline(always)]
     pub fn is_whole(self) -> bool {
-        self.0[15] < 16
+        self.len() < 16
+    }
+
+    /// One branch, where the derived `==` has two.
+    #[inline(always)]
+    fn equals(self, other: Self) -> bool {
+        (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) == 0
     }
 
     #[inline(always)]
     fn is_empty(self) -> bool {
-        self.0[15] == 0
+        self.0[1] == 0
+    }
+
+    #[inline(always)]
+    fn len(self) -> usize {
+        (u64::from_le(self.0[1]) >> 56) as usize
     }
 }
 
@@ -98,9 +109,7 @@ impl<V: Copy + Default> ShortWords<V> {
 
     #[inline(always)]
     fn home(&self, key: Key) -> usize {
-        let key = u128::from_le_bytes(key.0);
-        let product =
-            u128::from(key as u64 ^ self.seeds[0]) * u128::from((key >> 64) as u64 ^ self.seeds[1]);
+        let product = u128::from(key.0[0] ^ self.seeds[0]) * u128::from(key.0[1] ^ self.seeds[1]);
         let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(GOLDEN_RATIO);
         (hash >> (64 - self.slots.len().trailing_zeros())) as usize
     }
@@ -117,7 +126,7 @@ impl<V: Copy + Default> ShortWords<V> {
     #[inline(always)]
     pub fn value(&mut self, key: Key, home: usize) -> &mut V {
         let mut at = home;
-        while self.slots[at].0 != key {
+        while !self.slots[at].0.equals(key) {
             if self.slots[at].0.is_empty() {
                 self.slots[at].0 = key;
                 self.len += 1;
@@ -158,6 +167,6 @@ impl<V: Copy + Default> ShortWords<V> {
 
     pub fn iter(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], V)> {
         let used = self.slots[slots].iter().filter(|(key, _)| !key.is_empty());
-        used.map(|(key, value)| (&key.0[..key.0[15] as usize], *value))
+        used.map(|(key, value)| (&bytemuck::bytes_of(&key.0)[..key.len()], *value))
     }
 }
