@@ -16,6 +16,9 @@ import trainers
 ROOT = Path(__file__).resolve().parent.parent
 BASELINE = "gigabpe"
 
+ONE_ROUND_SECONDS = 5
+"""Another peer that takes longer than this is far behind, so it runs only once."""
+
 
 class Run(NamedTuple):
     seconds: float
@@ -37,7 +40,8 @@ def compare(corpus: Path, peers: list[str], merges: int, rounds: int) -> bool:
     timed = [*peers, *trainers.OURS]
     runs = {name: [run(name, corpus, merges)] for name in [*trainers.CHECKS, *timed]}
     for name in timed * (rounds - 1):
-        runs[name].append(run(name, corpus, merges))
+        if name not in peers[1:] or runs[name][0].seconds < ONE_ROUND_SECONDS:
+            runs[name].append(run(name, corpus, merges))
 
     baseline = min(one.seconds for one in runs[BASELINE])
     all_right = True

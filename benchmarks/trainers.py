@@ -18,7 +18,7 @@ Merges = Sequence[Sequence[str]]
 Trainer = Callable[[Path, int], Callable[[], Merges | None]]
 """Trains, and returns a function that gives the merges as tokenizer.json spells them."""
 
-CLASSIC = {"split": "gpt2", "whole_chars": False, "max_token_bytes": None}
+CLASSIC: dict[str, Any] = {"split": "gpt2", "whole_chars": False, "max_token_bytes": None}
 
 
 def merges_of(tokenizer_json: str) -> Merges:

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
-from support import SAMPLE
 
 import subword
+from support import SAMPLE
 
 settings.register_profile(
     "seeded",

@@ -7,9 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from support import CODE, SAMPLE, learned, run, train
 
 import subword
+from support import CODE, SAMPLE, learned, run, train
 
 
 @pytest.fixture(autouse=True)

@@ -6,10 +6,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PATTERNS, SAMPLE, learned, small_blocks, train, unicode_text
 from xopen import xopen
 
 import subword
+from support import PATTERNS, SAMPLE, learned, small_blocks, train, unicode_text
 
 PARAGRAPHS = SAMPLE.split("\n\n")
 

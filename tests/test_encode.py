@@ -8,14 +8,14 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-import naive
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CODE, HARD_TEXTS, PATTERNS, SAMPLE, small_blocks, train, unicode_text
 
+import naive
 import subword
+from support import CODE, HARD_TEXTS, PATTERNS, SAMPLE, small_blocks, train, unicode_text
 
 
 @cache

@@ -7,9 +7,9 @@ from functools import reduce
 from operator import getitem
 
 import pytest
-from support import DATA, SAMPLE, learned, train
 
 import subword
+from support import DATA, SAMPLE, learned, train
 
 FILES = ["subword.json", "tokenizer.json", "tokenizer_config.json"]
 

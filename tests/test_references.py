@@ -7,10 +7,10 @@ import subprocess
 import pytest
 import tokenizers
 from hypothesis import given
-from support import CLASSIC, CODE, HARD_TEXTS, ROOT, SAMPLE, train, unicode_text
 from transformers import AutoTokenizer
 
 import subword
+from support import CLASSIC, CODE, HARD_TEXTS, ROOT, SAMPLE, train, unicode_text
 
 SETTINGS = {
     "default": {},

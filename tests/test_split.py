@@ -3,12 +3,12 @@
 from functools import cache
 from itertools import groupby
 
-import naive
 import pytest
 from hypothesis import given, settings
-from support import HARD_TEXTS, PATTERNS, SAMPLE, train, unicode_text
 
+import naive
 import subword
+from support import HARD_TEXTS, PATTERNS, SAMPLE, train, unicode_text
 
 
 @cache

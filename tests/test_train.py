@@ -4,11 +4,12 @@ import json
 import random
 from collections import Counter
 
-import naive
 import pytest
 import tokenizers
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+
+import naive
 from support import CLASSIC, CODE, PATTERNS, SAMPLE, learned, small_blocks, train, unicode_text
 
 # Small alphabets give ties and runs. The wide characters share their first bytes.

@@ -3,12 +3,12 @@
 import sys
 import threading
 
-import naive
 import numpy as np
 import pytest
-from support import SAMPLE, learned, tokens_of, train
 
+import naive
 import subword
+from support import SAMPLE, learned, tokens_of, train
 
 
 def test_ids_are_bytes_then_merges_then_special_tokens():

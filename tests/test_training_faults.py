@@ -7,9 +7,9 @@ import sys
 import threading
 
 import pytest
-from support import CODE, SAMPLE, learned, run, tokens_of, train
 
 import subword
+from support import CODE, SAMPLE, learned, run, tokens_of, train
 
 
 def test_characters_that_training_never_saw_survive():

@@ -90,7 +90,7 @@ def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **r
     folder.check_writable(output)
     if not force and folder.is_taken(output):
         raise FileExistsError(
-            f"{output} already holds a tokenizer. Give --force to replace it, or -o for a new folder"
+            f"{output} already has a tokenizer. Give --force to replace it, or -o for a new folder"
         )
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
