@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT
 
 import subword
+from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
