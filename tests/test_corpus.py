@@ -85,6 +85,20 @@ def test_json_lines_as_people_save_them(tmp_path, block):
         assert same_as_texts(path, PARAGRAPHS, field="本文")
 
 
+def test_field_marks_any_file_as_json_lines_but_a_txt(tmp_path):
+    files = [
+        write(tmp_path / "a.jl", as_json_lines([SAMPLE])),
+        write(tmp_path / "b.txt", "BZh BZh"),
+    ]
+    assert same_as_texts(files, [SAMPLE, "BZh BZh"], field="text")
+
+
+def test_a_cut_after_a_lone_cr_does_not_end_a_paragraph():
+    text = "hello\n\r" * 30 + "x"
+    with small_blocks(8):
+        assert learned(train(texts=[text], documents="paragraphs")) == learned(train(texts=[text]))
+
+
 def test_documents_cuts_json_records_too(tmp_path):
     path = write(tmp_path / "a.jsonl", as_json_lines([SAMPLE]))
     assert same_as_texts(path, SAMPLE.split("\n"), documents="lines")
@@ -139,7 +153,8 @@ def test_a_file_with_no_newline_is_streamed(tmp_path, split):
         ("a.jsonl", b'{"text": "a"}\n\n{"body": "b"}', {}, r'line 3: .*"text".*"body".*--field'),
         ("a.jsonl", b'{"text": "a"}\n' * 50_000 + b'{"text": 1}', {}, "50001: .*not a string"),
         ("a.jsonl", b'{"text": "a"} {"text": "b"}', {}, "line 1: .*not valid JSON"),
-        ("a.jsonl", b'{"text": "\\ud800"}', {}, "line 1: .*not valid JSON"),
+        ("a.jsonl", b'{"text": "\\ud800"}', {}, "line 1: .*lone surrogate"),
+        ("a.jsonl.00", b'{"text": "a"}', {}, "looks like JSON Lines"),
         ("a.json", b'[\n{"text": "a"}\n]', {}, "one object to a line"),
         ("records", b'{"id": 1, "text": "a"}\n', {}, "looks like JSON Lines.*--field"),
     ],

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 from functools import reduce
+from itertools import count
 from operator import getitem
 
 import pytest
@@ -55,6 +56,21 @@ def test_a_full_disk_leaves_everything_as_it_was(tok, tmp_path, monkeypatch, nam
     monkeypatch.setattr(os, "fsync", fsync)
     with pytest.raises(OSError, match=r"cannot write to .*No space"):
         tok.save(tmp_path / name)
+    assert snapshot(tmp_path) == before
+
+
+def test_ctrl_c_between_two_files_leaves_the_old_tokenizer_whole(tok, tmp_path, monkeypatch):
+    train(texts=["old"]).save(tmp_path)
+    before, replace, calls = snapshot(tmp_path), os.replace, count()
+
+    def interrupted(*paths):
+        if next(calls) == 2:
+            raise KeyboardInterrupt
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        tok.save(tmp_path)
     assert snapshot(tmp_path) == before
 
 

@@ -60,6 +60,8 @@ def test_every_code_point_is_in_onigurumas_class():
         r"a*",
         r" ?\p{L}+|\s+(?!\S)|\s+",
         r"(?i)the|'s",
+        PATTERNS["gpt4"].replace("{1,3}", "{1,2}"),
+        r"(a) +|\s+(?!\S)|\s+",
     ],
 )
 @settings(max_examples=30)
@@ -84,11 +86,22 @@ def test_a_pattern_keeps_the_text_that_it_does_not_match():
         ("(?s).", "flags"),
         (r"\pL+", "braces"),
         ("[[:alpha:]]+", "property"),
+        (r"\p{Script=Han}+", "plain categories"),
+        (r"\p{Word}+", "plain categories"),
+        (r"[\x80-\xff]", "code point"),
+        (r"a\Z", "Write"),
+        (r"(?i)a|\p{Lu}", "ignores case"),
+        ("(?i:ß)", "ignores case"),
     ],
 )
 def test_a_bad_pattern_is_refused_with_its_cause(pattern, cause):
     with pytest.raises(subword.OptionError, match=cause):
         train(texts=["a"], pattern=pattern)
+
+
+def test_a_million_spaces_under_a_pattern_with_the_usual_ending():
+    tok = splitter(pattern=r" ?\p{L}+|\s+(?!\S)|\s+")
+    assert tok.tokenize(" " * 1_000_000 + "a").word_ids[-3:] == [0, 1, 1]
 
 
 def test_a_pattern_that_backtracks_badly_ends_in_an_error():

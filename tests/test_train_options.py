@@ -111,6 +111,7 @@ def test_the_bar_shows_both_phases_with_a_rate_and_is_silent_outside_a_terminal(
         ({"texts": None, "words": ["a"]}, TypeError, "dict"),
         ({"texts": None, "words": {"a": -1}}, subword.OptionError, "count of 'a'"),
         ({"texts": None, "words": {"abc": 2**63}}, subword.InputError, "Scale them down"),
+        ({"encoding": "cp932"}, subword.OptionError, "files of a corpus"),
         ({"model": "lstm"}, subword.OptionError, "'bpe'"),
         ({"split": "gpt5"}, subword.OptionError, "'gpt4'"),
         ({"split": "gpt2", "pattern": "a"}, subword.OptionError, "not both"),

@@ -113,11 +113,29 @@ def write(folder: Path, contents: Contents) -> None:
                 file.flush()
                 os.fsync(file.fileno())
         if folder.is_dir():
-            for name in files:
-                (staging / name).replace(folder / name)
+            _swap_in(staging, folder)
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
+
+
+def _swap_in(staging: Path, folder: Path) -> None:
+    """Replaces all three files or, after an error or Ctrl-C, none."""
+    old = staging / "old"
+    old.mkdir()
+    for name in FILES:
+        if (folder / name).exists():
+            shutil.copy2(folder / name, old / name)
+    try:
+        for name in FILES:
+            (staging / name).replace(folder / name)
+    except BaseException:
+        for name in FILES:
+            if (old / name).exists():
+                (old / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
+        raise
 
 
 def is_taken(folder: Path) -> bool:

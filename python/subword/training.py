@@ -78,6 +78,10 @@ def train(
     """
     if sum(source is not None for source in (corpus, texts, words)) != 1:
         raise OptionError("give exactly one of corpus (paths), texts (strings) and words (counts)")
+    if corpus is None and (field is not None or encoding != "utf-8"):
+        raise OptionError("field and encoding are for the files of a corpus")
+    if words is not None and documents is not None:
+        raise OptionError("documents is for corpus and texts: words are already cut")
     one_of("model", model, MODELS)
     one_of("normalize", normalize, (None, *NORMAL_FORMS))
     special, roles = special_texts_and_roles(special_tokens)

@@ -35,6 +35,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.stdin is None or sys.stdout is None:
+        _fail("standard input or output is closed. Redirect it to the null device instead", FAILED)
     try:
         sys.exit(cli.main(prog_name="subword", standalone_mode=False))
     except click.ClickException as error:

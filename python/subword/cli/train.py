@@ -17,7 +17,7 @@ from subword.settings import MODELS, NORMAL_FORMS, ROLES, SPLITS, SpecialTokens
 def _special_tokens(_: object, __: object, values: tuple[str, ...]) -> SpecialTokens | None:
     def parse(value: str) -> str | dict[str, str]:
         role, equals, text = value.partition("=")
-        return {role: text} if equals and role in ROLES else value
+        return {role.lower(): text} if equals and role.lower() in ROLES else value
 
     return [parse(value) for value in values if value] if values else None
 

@@ -86,5 +86,5 @@ class Files(Input):
 
     def empty_error(self) -> InputError:
         if len(self._paths) == 1:
-            return InputError(f"{name_of(self._paths[0])} is empty: there is no text to learn from")
-        return InputError(f"all {len(self._paths)} files are empty: there is no text to learn from")
+            return InputError(f"{name_of(self._paths[0])} is empty, or has only special tokens")
+        return InputError(f"all {len(self._paths)} files are empty, or have only special tokens")

@@ -16,6 +16,7 @@ from subword.corpus.paths import STDIN, name_of
 from subword.errors import Error, InputError, OptionError
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+_TEXT = ".txt"
 _JSON_LINES = {".jsonl", ".ndjson", ".json"}
 
 # A stray NUL is text. More than one byte in a hundred at the start of a file is not.
@@ -39,11 +40,13 @@ def json_field(path: Path, field: str | None, head: bytes) -> str | None:
     suffix = path.suffix.lower()
     if suffix in _COMPRESSED:
         suffix = Path(path.stem).suffix.lower()
-    if suffix:
-        return ("text" if field is None else field) if suffix in _JSON_LINES else None
+    if suffix in _JSON_LINES:
+        return "text" if field is None else field
+    if suffix == _TEXT:
+        return None
     if field is None and re.match(rb'(\xef\xbb\xbf)?\s*\{.*"text"\s*:\s*"', head):
         raise InputError(
-            f"{name_of(path)} looks like JSON Lines, but has no extension to say so."
+            f"{name_of(path)} looks like JSON Lines, but its name does not say so."
             " Give --field text (field= in Python), or read it as text from a file named .txt"
         )
     return field
@@ -71,15 +74,15 @@ class FileBlocks:
         return chain(head, self._blocks)
 
     def _read(self, path: Path, block_bytes: int) -> Iterator[bytes]:
-        from xopen import xopen
-
         raw: BinaryIO
         with nullcontext(sys.stdin.buffer) if path is STDIN else path.open("rb") as raw:
             try:
-                stream = xopen(raw, "rb", threads=0)
+                stream = raw if path.suffix.lower() == _TEXT else _decompressed(raw)
                 while block := stream.read(block_bytes):
                     self.position = raw.tell() if raw.seekable() else 0
                     yield block
+                    if len(block) < block_bytes and raw.isatty():
+                        return  # Another read would wait for a second Ctrl-D.
             except (MemoryError, Error):
                 raise
             except Exception as error:  # Each decompressor has errors of its own.
@@ -111,6 +114,12 @@ class FileBlocks:
                 f"{self._name}, line {line}: NUL bytes mark this as a binary file. Leave it out of"
                 f" the corpus or, if it is text in utf-16, {_NAME_ENCODING}"
             )
+
+
+def _decompressed(raw: BinaryIO) -> BinaryIO:
+    from xopen import xopen
+
+    return xopen(raw, "rb", threads=0)
 
 
 def _lines_before_error(decoder: codecs.IncrementalDecoder, block: bytes) -> int:

@@ -8,7 +8,6 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
 use subword_core::encode::{self, Count, Ids, Options, Sink};
 use subword_core::listing;
-use subword_core::parallel::SMALL_JOB_BYTES;
 
 use crate::errors::{name_surrogate, to_core, to_python, type_name};
 use crate::input::{Chunks, Input};
@@ -40,7 +39,7 @@ impl Tokenizer {
                 "the text must be a str, not {kind}. For many texts, use encode_batch"
             )));
         };
-        if text.code_point_len()? > SMALL_JOB_BYTES {
+        if text.code_point_len()? > self.core.segmenter().small_job_bytes() {
             return self.encode_input(py, Input::of_text(text)?, options, None, None);
         }
         let text = text.to_str().map_err(|error| name_surrogate(py, error, "the text", 0))?;

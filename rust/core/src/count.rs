@@ -29,7 +29,7 @@ impl WordCounts {
             scratch: Scratch::default(),
             counts: Self::default(),
         };
-        let counters = watch.map(chunks, new_counter, Ok)?;
+        let counters = watch.map(chunks, segmenter.small_job_bytes(), new_counter, Ok)?;
         Ok(counters.into_iter().map(|counter| counter.counts).collect())
     }
 

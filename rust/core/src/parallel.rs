@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -14,9 +14,6 @@ use crate::corpus::Chunk;
 use crate::{Error, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-
-/// A job with no more text than this is done sooner than a thread could help.
-pub const SMALL_JOB_BYTES: usize = 64 * 1024;
 
 /// How much text may wait for each thread.
 const QUEUED_BYTES: usize = 2 << 20;
@@ -75,10 +72,11 @@ impl<'a> Watch<'a> {
     }
 
     /// Works through `chunks` on all threads, and hands each result to `take` in order.
-    /// The work done is counted in bytes. Returns the workers.
+    /// The work done is counted in bytes. A small job stays on this thread. Returns the workers.
     pub fn map<W: Worker>(
         &mut self,
         chunks: impl Iterator<Item = Result<Chunk>>,
+        small_job_bytes: usize,
         new_worker: impl Fn() -> W,
         mut take: impl FnMut(W::Output) -> Result<()>,
     ) -> Result<Vec<W>> {
@@ -86,7 +84,7 @@ impl<'a> Watch<'a> {
         let first = chunks.next().transpose()?;
         if first
             .as_ref()
-            .is_none_or(|chunk| chunk.len() <= SMALL_JOB_BYTES && chunks.peek().is_none())
+            .is_none_or(|chunk| chunk.len() <= small_job_bytes && chunks.peek().is_none())
         {
             let mut worker = new_worker();
             first.map(|chunk| take(worker.work(chunk, &self.stop)?)).transpose()?;
@@ -179,7 +177,10 @@ pub(crate) fn in_eager_pool<T: Send>(
     let running = Arc::new(());
     let watched = Arc::downgrade(&running);
     let job = Mutex::new(Some((job, running)));
+    // No work may exist until every thread is here, or one could start helping on top of a task.
+    let all_here = Barrier::new(threads);
     let results = pool.broadcast(|_| {
+        all_here.wait();
         let mine = job.lock().ok()?.take();
         if let Some((job, _running)) = mine {
             return Some(job());

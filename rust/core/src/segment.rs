@@ -52,6 +52,12 @@ pub trait Visitor {
 }
 
 impl Segmenter {
+    /// The most text that is done sooner than a thread could help, or Ctrl-C be missed.
+    /// A pattern can take quadratic time.
+    pub fn small_job_bytes(&self) -> usize {
+        if matches!(self.splitter, Splitter::Pattern(_)) { 4096 } else { 64 * 1024 }
+    }
+
     #[inline]
     pub(crate) fn visit<V: Visitor>(
         &self,

@@ -130,8 +130,9 @@ impl Documents {
                     _ => visit(paragraph.strip_suffix('\n').unwrap_or(paragraph), true),
                 };
                 for line in lines(text) {
-                    // What is left of a line that began in the last chunk is not a blank line.
-                    if is_blank(line) && !(resumes && end == 0) {
+                    // Part of a line whose rest is in another chunk is not a blank line.
+                    let is_part = resumes && end == 0 || unfinished && !line.ends_with('\n');
+                    if is_blank(line) && !is_part {
                         finish(&text[start..end])?;
                         start = end + line.len();
                     }

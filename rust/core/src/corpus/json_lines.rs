@@ -42,6 +42,16 @@ fn diagnose(line: &str, field: &str) -> String {
             )
         }
         Ok(_) => format!("this is not a JSON object. {SHAPE}"),
+        Err(error)
+            if ["surrogate", "end of hex escape"]
+                .iter()
+                .any(|cause| error.to_string().contains(cause)) =>
+        {
+            format!(
+                "the escape before byte {} is a lone surrogate, which is not a character. Remove it",
+                error.column()
+            )
+        }
         Err(error) => {
             let reason = error.to_string().replace(" at line 1 column ", " at byte ");
             format!("this is not valid JSON ({reason}). {SHAPE}")

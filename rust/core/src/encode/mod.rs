@@ -55,7 +55,7 @@ impl Tokenizer {
             scratch: self.take_scratch(),
             finish,
         };
-        for worker in watch.map(chunks, new_worker, take)? {
+        for worker in watch.map(chunks, self.segmenter.small_job_bytes(), new_worker, take)? {
             self.keep_scratch(worker.scratch);
         }
         Ok(())

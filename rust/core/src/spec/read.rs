@@ -64,7 +64,7 @@ impl Tokenizer {
         let (texts, special_ids) = read_special(&added, !normalizer.steps.is_empty(), &mut ids)?;
         let special = SpecialTokens::new(texts).map_err(|error| added.error(error))?;
         let vocab = read_vocab(&ids, &special_ids)?;
-        special_ids.iter().zip(special.texts()).for_each(|(_, text)| _ = ids.remove(text.as_str()));
+        special.texts().iter().for_each(|text| _ = ids.remove(text.as_str()));
         let merges = read_merges(merges, &ids)?;
         let frame =
             pipeline::frame(Node::new("post_processor", &file.post_processor), vocab.size())?;

@@ -1,5 +1,6 @@
 //! Cutting text into the words that merges never cross.
 
+mod dialect;
 mod grammar;
 mod pattern;
 mod window;

@@ -1,11 +1,10 @@
-//! Splitting by a user's regular expression.
-//!
-//! The pattern is saved in tokenizer.json, where `tokenizers` reads it as
-//! Oniguruma does. So it is read that way here, and what the two engines cannot
-//! agree on is refused.
+//! Splitting by a regular expression.
+
+use std::ops::Range;
 
 use fancy_regex::{Regex, RegexBuilder};
 
+use super::dialect::translate;
 use super::{BATCH, MAX_BOUNDS};
 use crate::{Error, Result};
 
@@ -14,8 +13,13 @@ const MAX_PATTERN_BYTES: usize = 64 * 1024;
 /// Steps back per search. Unmatched text costs a few per byte, so this is generous.
 const BACKTRACK_LIMIT: usize = 50_000_000;
 
+/// How most patterns end: whitespace, less its last character if text follows. The look-ahead
+/// would need the backtracking engine, which is slow and overflows on long runs, so it is done here.
+const SPACE_TAIL: &str = r"|\s+(?!\S)|\s+";
+
 #[derive(Clone)]
 pub struct Pattern {
+    has_space_tail: bool,
     source: String,
     builder: std::sync::Arc<RegexBuilder>,
 }
@@ -23,6 +27,7 @@ pub struct Pattern {
 /// One thread's copy of the pattern. A shared one would contend for its caches.
 pub struct Search {
     regex: Regex,
+    has_space_tail: bool,
 }
 
 impl Pattern {
@@ -37,9 +42,12 @@ impl Pattern {
         };
         // The source goes first so that positions in the message are the user's own.
         builder_for(source).build().map_err(|error| bad(describe(&error)))?;
-        let builder = builder_for(&translate(source).map_err(|reason| bad(reason.into()))?);
+        let translated = translate(source).map_err(|reason| bad(reason.into()))?;
+        let head = translated.strip_suffix(SPACE_TAIL).filter(|head| !head.ends_with('\\'));
+        let builder =
+            builder_for(&head.map_or(translated.clone(), |head| format!(r"{head}|(\s+)")));
         builder.build().map_err(|error| bad(describe(&error)))?;
-        Ok(Self { source: source.into(), builder: builder.into() })
+        Ok(Self { has_space_tail: head.is_some(), source: source.into(), builder: builder.into() })
     }
 
     pub fn source(&self) -> &str {
@@ -47,21 +55,39 @@ impl Pattern {
     }
 
     pub(super) fn search(&self) -> Search {
-        Search { regex: self.builder.build().expect("it was built before") }
+        Search {
+            regex: self.builder.build().expect("it was built before"),
+            has_space_tail: self.has_space_tail,
+        }
     }
 }
 
 impl Search {
+    fn find(&self, text: &str, from: usize) -> fancy_regex::Result<Option<Range<usize>>> {
+        let Some(found) = self.regex.find_from_pos(text, from)? else { return Ok(None) };
+        let mut span = found.range();
+        if self.has_space_tail
+            && span.end < text.len()
+            && let Some((last @ 1.., c)) = found.as_str().char_indices().next_back()
+            && c.is_whitespace()
+            && let Some(groups) = self.regex.captures_from_pos(text, span.start)?
+            && groups.get(groups.len() - 1).is_some()
+        {
+            span.end = span.start + last;
+        }
+        Ok(Some(span))
+    }
+
     /// Adds the edges of matches after `bounds[0]`, and returns how many bounds there then are.
     pub fn fill(&self, text: &str, bounds: &mut [usize; MAX_BOUNDS]) -> Result<usize> {
         let (mut from, mut filled) = (bounds[0], 1);
         while filled < BATCH && bounds[filled - 1] < text.len() {
-            let found = self.regex.find_from_pos(text, from).map_err(|error| {
+            let found = self.find(text, from).map_err(|error| {
                 Error::Input(format!(
-                    "the pattern gave up on this text ({error}). Remove nested repeats from it, or use a named split"
+                    "the pattern gave up on this text ({error}). Remove nested repeats and look-arounds from it, or use a named split"
                 ))
             })?;
-            let span = found.map_or(text.len()..text.len(), |found| found.range());
+            let span = found.unwrap_or(text.len()..text.len());
             for edge in [span.start, span.end] {
                 if edge > bounds[filled - 1] {
                     bounds[filled] = edge;
@@ -92,65 +118,5 @@ fn describe(error: &fancy_regex::Error) -> String {
             _ => error.to_string(),
         },
         _ => error.to_string(),
-    }
-}
-
-/// Respells the word classes, where Oniguruma leaves out the zero-width joiners
-/// and, outside brackets, takes in Latin-1's superscripts and fractions.
-fn translate(source: &str) -> std::result::Result<String, &'static str> {
-    let word_set = |negated: bool, in_brackets: bool| {
-        let (not, extra) =
-            (if negated { "^" } else { "" }, if in_brackets { "" } else { "¹²³¼½¾" });
-        format!(r"[{not}[\w--[\u200C\u200D]]{extra}]")
-    };
-    let word = word_set(false, false);
-    let mut out = String::new();
-    let (mut rest, mut depth) = (source, 0usize);
-    while let Some(first) = rest.chars().next() {
-        refuse_disagreement(rest, depth > 0)?;
-        let escaped = rest[first.len_utf8()..].chars().next().filter(|_| first == '\\');
-        let (token, after) = rest.split_at(first.len_utf8() + escaped.map_or(0, char::len_utf8));
-        match token {
-            r"\w" | r"\W" => out += &word_set(token == r"\W", depth > 0),
-            r"\b" if depth == 0 => {
-                out += &format!("(?:(?<!{word})(?={word})|(?<={word})(?!{word}))")
-            }
-            r"\B" if depth == 0 => {
-                out += &format!("(?:(?<!{word})(?!{word})|(?<={word})(?={word}))")
-            }
-            // A bracket that comes first in a set is one of its members.
-            "]" if out.ends_with('[') && !out.ends_with(r"\[") || out.ends_with("[^") => {
-                out += r"\]"
-            }
-            _ => {
-                depth =
-                    (depth + usize::from(token == "[")).saturating_sub(usize::from(token == "]"));
-                out += token;
-            }
-        }
-        rest = after;
-    }
-    Ok(out)
-}
-
-/// Refuses syntax at the head of `rest` that `tokenizers` would reject or read another way.
-fn refuse_disagreement(rest: &str, in_brackets: bool) -> std::result::Result<(), &'static str> {
-    let starts = |heads: &[&str]| heads.iter().any(|head| rest.starts_with(head));
-    let flags = rest.strip_prefix("(?").filter(|_| !in_brackets).unwrap_or_default();
-    let flags = &flags[..flags.find(|c: char| !c.is_ascii_alphabetic() && c != '-').unwrap_or(0)];
-    if flags.starts_with('P') {
-        Err("tokenizers has no (?P...) groups. Write (?<name>...) or (?:...)")
-    } else if flags.contains(|c| !"ix-".contains(c)) {
-        Err(r"tokenizers agrees only on the flags i and x. For any character, write [\s\S]")
-    } else if starts(&[r"\p", r"\P"]) && !rest[2..].starts_with('{') {
-        Err(r"tokenizers needs braces around a property, as in \p{L}")
-    } else if starts(&[r"\U", r"\u{"]) {
-        Err(r"tokenizers needs a code point written as \x{1F600}")
-    } else if in_brackets && starts(&["[:"]) {
-        Err(r"tokenizers reads classes such as [:alpha:] differently. Use a property, as in \p{L}")
-    } else if in_brackets && starts(&["--", "~~"]) {
-        Err("tokenizers has no -- or ~~ in a set. Escape the signs, or write [a&&[^b]]")
-    } else {
-        Ok(())
     }
 }

@@ -13,12 +13,35 @@ use crate::byte_level::ID_OF_BYTE;
 use crate::count::WordCounts;
 use crate::unicode;
 
-pub struct Alphabet {
+pub struct Alphabet<P> {
     /// Each symbol's token id. A symbol that a step makes has none yet.
     pub ids: Vec<Option<u32>>,
     pub steps: Vec<Step>,
-    /// By code point, where words are spelled in characters.
-    symbol_of_char: Option<Vec<u32>>,
+    pub speller: P,
+}
+
+/// Spells a word in starting symbols, of which there is at most one for each byte.
+pub trait Speller: Sync {
+    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>);
+}
+
+pub struct Bytes;
+
+impl Speller for Bytes {
+    #[inline]
+    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
+        out.extend(word.iter().map(|&byte| S::new(symbol_of_byte(byte))));
+    }
+}
+
+/// The symbol of each character, by code point.
+pub struct Chars(Vec<u32>);
+
+impl Speller for Chars {
+    #[inline]
+    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
+        out.extend(unicode::code_points(word).map(|code| S::new(self.0[code as usize])));
+    }
 }
 
 /// A merge that gives an id to a symbol of the alphabet.
@@ -34,14 +57,14 @@ fn symbol_of_byte(byte: u8) -> u32 {
     u32::from(ID_OF_BYTE[byte as usize]) + 1
 }
 
-impl Alphabet {
+impl Alphabet<Bytes> {
     pub fn of_bytes() -> Self {
         let ids = [None].into_iter().chain((0..256).map(Some)).collect();
-        Self { ids, steps: Vec::new(), symbol_of_char: None }
+        Self { ids, steps: Vec::new(), speller: Bytes }
     }
 
     /// Characters rarer than `min_count` can never be tokens, so they are spelled as gaps.
-    pub fn of_chars(words: &WordCounts, min_count: u64) -> Self {
+    pub fn of_chars(words: &WordCounts, min_count: u64) -> Alphabet<Chars> {
         let mut alphabet = Self::of_bytes();
         let mut step_of_pair = HashMap::new();
         let counts = count_wide_chars(words);
@@ -59,23 +82,13 @@ impl Alphabet {
                 });
             symbols[code] = made.filter(|_| count >= min_count).unwrap_or(GAP);
         }
-        Self { symbol_of_char: Some(symbols), ..alphabet }
+        Alphabet { ids: alphabet.ids, steps: alphabet.steps, speller: Chars(symbols) }
     }
 
     fn add_step(&mut self, left: u32, right: u32) -> usize {
         self.steps.push(Step { left, right, makes: self.ids.len() as u32, count: 0 });
         self.ids.push(None);
         self.steps.len() - 1
-    }
-
-    #[inline]
-    pub fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
-        match &self.symbol_of_char {
-            None => out.extend(word.iter().map(|&byte| S::new(symbol_of_byte(byte)))),
-            Some(symbols) => {
-                out.extend(unicode::code_points(word).map(|code| S::new(symbols[code as usize])))
-            }
-        }
     }
 }
 

@@ -8,7 +8,7 @@
 
 use rayon::prelude::*;
 
-use super::alphabet::{Alphabet, Step};
+use super::alphabet::{Alphabet, Speller, Step};
 use super::pairs::{Kind, Pairs};
 use super::shard::{Order, Shard};
 use super::words::{Symbol, Words};
@@ -29,7 +29,7 @@ pub trait Rules {
 /// Learns `merges` merges, or as many as reach `min_count`, on the current thread pool.
 pub fn run(
     counts: WordCounts,
-    alphabet: Alphabet,
+    alphabet: Alphabet<impl Speller>,
     rules: &mut dyn Rules,
     merges: usize,
     min_count: u64,
@@ -70,13 +70,14 @@ const IN_REFUSED_PAIR: u8 = 4;
 impl<'a, S: Symbol> Engine<'a, S> {
     fn new(
         counts: WordCounts,
-        alphabet: Alphabet,
+        alphabet: Alphabet<impl Speller>,
         rules: &'a mut dyn Rules,
         wanted: usize,
     ) -> Result<Self> {
         let parts = rayon::current_num_threads()
             .max(counts.distinct_bytes_bound().div_ceil(TARGET_SHARD_BYTES));
-        let shard = |part| Shard::new(Words::new(&counts, part, parts, &alphabet));
+        let speller = &alphabet.speller;
+        let shard = |part| Shard::new(Words::new(&counts, part, parts, speller));
         let shards: Vec<Shard<S>> = (0..parts).into_par_iter().map(shard).collect();
         if shards.iter().any(|shard| shard.slots() > MAX_SHARD_SLOTS) {
             return Err(Error::Input(

@@ -87,10 +87,6 @@ impl Trainer {
     fn learn(&self, counts: Vec<WordCounts>, learned: &AtomicU64, stop: &Stop) -> Result<Trained> {
         let counts = counts.into_par_iter().reduce_with(WordCounts::plus).unwrap_or_default();
         let distinct_words = counts.distinct();
-        let alphabet = match self.options.whole_chars {
-            true => Alphabet::of_chars(&counts, self.options.min_count),
-            false => Alphabet::of_bytes(),
-        };
         let mut model = ByteModel {
             trainer: self,
             vocab: Vocab::of_bytes(),
@@ -98,14 +94,13 @@ impl Trainer {
             counts: Vec::new(),
             learned,
         };
-        engine::run(
-            counts,
-            alphabet,
-            &mut model,
-            self.options.merges,
-            self.options.min_count,
-            stop,
-        )?;
+        let Options { merges, min_count, .. } = self.options;
+        if self.options.whole_chars {
+            let alphabet = Alphabet::of_chars(&counts, min_count);
+            engine::run(counts, alphabet, &mut model, merges, min_count, stop)?;
+        } else {
+            engine::run(counts, Alphabet::of_bytes(), &mut model, merges, min_count, stop)?;
+        }
 
         let ByteModel { mut vocab, merges, counts: merge_counts, .. } = model;
         let special_ids =

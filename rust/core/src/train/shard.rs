@@ -175,7 +175,7 @@ impl<S: Symbol> Shard<S> {
     }
 }
 
-/// `length` items of a scratch vector. The first merges need far more than later ones, so it shrinks too.
+/// `length` items of a scratch vector.
 fn at_least<T: Clone + Default>(scratch: &mut Vec<T>, length: usize) -> &mut [T] {
     if scratch.len() < length {
         *scratch = vec![T::default(); length];

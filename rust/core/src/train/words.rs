@@ -1,6 +1,6 @@
 //! Distinct words laid end to end in one array of symbols.
 
-use super::alphabet::Alphabet;
+use super::alphabet::Speller;
 use crate::count::WordCounts;
 
 /// The symbol between words. It is in no pair.
@@ -77,7 +77,7 @@ impl Weights {
 
 impl<S: Symbol> Words<S> {
     /// One of `parts` shares of the words, commonest first.
-    pub fn new(counts: &WordCounts, part: usize, parts: usize, alphabet: &Alphabet) -> Self {
+    pub fn new(counts: &WordCounts, part: usize, parts: usize, speller: &impl Speller) -> Self {
         let mut words = Self { slots: vec![S::new(GAP)], weights: Weights::new() };
         let mut repeated = Vec::new();
         let mut bytes = 0;
@@ -93,7 +93,7 @@ impl<S: Symbol> Words<S> {
         repeated.into_iter().chain(single).for_each(|(word, count)| {
             let start = words.weights.place(words.slots.len(), count);
             words.slots.resize(start, S::new(GAP));
-            alphabet.spell(word, &mut words.slots);
+            speller.spell(word, &mut words.slots);
             words.slots.push(S::new(GAP));
         });
         words
