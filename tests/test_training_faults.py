@@ -87,22 +87,30 @@ def test_another_encoding_is_reported_with_file_line_and_flag(in_tmp, encoding, 
     assert learned(train("old.txt", encoding=encoding)) == learned(train(texts=[text]))
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and children would inherit that."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_ctrl_c_ends_a_command_that_would_never_end_and_leaves_nothing(in_tmp):
+def test_ctrl_c_ends_a_command_that_would_never_end_and_leaves_nothing(in_tmp, ctrl_c):
     command = [sys.executable, "-m", "subword", "train", "-", "--merges", "100"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen(command, **pipes) as process:
         process.stdin.write(CODE.encode() * 10)
         process.send_signal(signal.SIGINT)
         with pytest.raises(BrokenPipeError):
-            while True:
+            for _ in range(10_000):
                 process.stdin.write(CODE.encode())
         assert process.wait() == 130
         assert process.stderr.read().split() == [b"Error:", b"interrupted"]
     assert list(in_tmp.iterdir()) == []
 
 
-def test_ctrl_c_is_answered_during_the_merges_and_not_after_them():
+def test_ctrl_c_is_answered_during_the_merges_and_not_after_them(ctrl_c):
     rng = random.Random(1)
     text = rng.randbytes(2_000_000).hex().translate(str.maketrans("0123456789", "ghijklmnop"))
     done = []
