@@ -1,19 +1,17 @@
 """Trains on each corpus with subword and its peers, and prints time, peak memory and ratios.
 
 Each run is a fresh process, the tools take turns, and the best round counts.
-subword is built first, and the peers are installed in .venv-peers.
+subword is built first, and the peers are installed in .venv-trainers.
 """
 
 import argparse
-import json
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import harness
 import trainers
 
-ROOT = Path(__file__).resolve().parent.parent
 BASELINE = "gigabpe"
 
 ONE_ROUND_SECONDS = 5
@@ -26,22 +24,18 @@ class Run(NamedTuple):
     digest: str | None
 
 
-def run(name: str, corpus: Path, merges: int) -> Run:
-    python = ROOT / (".venv-peers" if name in trainers.PEERS else ".venv") / "bin" / "python"
-    command = [str(python), trainers.__file__, name, str(corpus), str(merges)]
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(f"{name} failed on {corpus}:\n{result.stderr}")
-    return Run(**json.loads(result.stdout.splitlines()[-1]))
-
-
-def compare(corpus: Path, peers: list[str], merges: int, rounds: int) -> bool:
+def compare(corpus: Path, peers: list[str], environment: str, merges: int, rounds: int) -> bool:
     """Prints the rows for one corpus, and returns whether all outputs were right."""
+
+    def run(name: str) -> Run:
+        own = environment if name in peers else harness.OWN
+        return Run(**harness.measure(own, trainers.__file__, name, corpus, merges))
+
     timed = [*peers, *trainers.OURS]
-    runs = {name: [run(name, corpus, merges)] for name in [*trainers.CHECKS, *timed]}
+    runs = {name: [run(name)] for name in [*trainers.CHECKS, *timed]}
     for name in timed * (rounds - 1):
         if name not in peers[1:] or runs[name][0].seconds < ONE_ROUND_SECONDS:
-            runs[name].append(run(name, corpus, merges))
+            runs[name].append(run(name))
 
     baseline = min(one.seconds for one in runs[BASELINE])
     all_right = True
@@ -61,7 +55,9 @@ def compare(corpus: Path, peers: list[str], merges: int, rounds: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", type=Path, help="uncompressed UTF-8 text files")
+    parser.add_argument(
+        "corpora", nargs="+", type=harness.existing_file, help="uncompressed UTF-8 text files"
+    )
     parser.add_argument("--merges", type=int, default=32000)
     parser.add_argument("--rounds", type=int, default=3)
     others = [name for name in trainers.PEERS if name != BASELINE]
@@ -69,16 +65,14 @@ def main() -> None:
         "--also", action="append", default=[], choices=others, help="a slower peer to run too"
     )
     options = parser.parse_args()
-    for corpus in options.corpora:
-        if not corpus.is_file():
-            parser.error(f"there is no file {corpus}")
-
-    set_up = ["make", "--silent", "install", ".venv-peers/peers.stamp"]
-    subprocess.run(set_up, cwd=ROOT, stdout=sys.stderr, check=True)
+    environment = harness.set_up("trainers")
     print(f"| Corpus | Trainer | Seconds | Peak MB | Against {BASELINE} | Merges |")
     print("|---|---|--:|--:|--:|---|")
     peers = [BASELINE, *options.also]
-    results = [compare(corpus, peers, options.merges, options.rounds) for corpus in options.corpora]
+    results = [
+        compare(corpus, peers, environment, options.merges, options.rounds)
+        for corpus in options.corpora
+    ]
     sys.exit(not all(results))
 
 

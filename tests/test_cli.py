@@ -181,5 +181,5 @@ def test_a_closed_pipe_is_quiet(in_tmp):
 
 
 def test_starting_imports_no_heavy_library():
-    script = "import sys, subword.cli; print({'numpy', 'tqdm', 'xopen'} & set(sys.modules))"
+    script = "import sys, subword.cli; print({'numpy', 'tqdm', 'xopen', 'huggingface_hub'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"

@@ -36,7 +36,7 @@ def test_commands_in_the_command_line_page():
     assert b"bytes_per_token" in output
 
 
-@pytest.mark.parametrize("module", [subword, subword.tokenizer, subword.training])
+@pytest.mark.parametrize("module", [subword, subword.loading, subword.tokenizer, subword.training])
 def test_docstrings(module):
     tok = subword.train(texts=["low lower lowest"] * 2, merges=3)
     result = doctest.testmod(module, extraglobs={"subword": subword, "tok": tok})

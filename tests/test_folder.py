@@ -88,28 +88,30 @@ def test_an_older_style_of_file(tok, tmp_path):
     spec["model"]["merges"] = [" ".join(pair) for pair in spec["model"]["merges"]]
     (tmp_path / "old.json").write_text(json.dumps(spec))
     loaded = subword.load(tmp_path / "old.json")
-    assert (loaded.to_json(), loaded.eos_id) == (tok.to_json(), tok.eos_id)
+    assert (loaded.merges, loaded.vocab, loaded.eos_id) == (tok.merges, tok.vocab, tok.eos_id)
 
 
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        (["model", "type"], "WordPiece", "model: WordPiece is not supported"),
+        (["model", "type"], "WordLevel", "model: WordLevel is not supported"),
+        (["model", "type"], "WordPiece", "model: WordPiece after ByteLevel"),
         (["model", "dropout"], 0.1, "model.dropout: 0.1 is not supported"),
-        (["model", "ignore_merges"], True, "model.ignore_merges"),
+        (["model", "end_of_word_suffix"], "</w>", "model.end_of_word_suffix"),
         (["model", "vocab"], [], "model.vocab"),
-        (["model", "vocab", "!"], 4_000_000_000, "no token has the id 0"),
+        (["model", "vocab", "!"], 4_000_000_000, "ids for 4000000001"),
+        (["model", "vocab", "!"], 1, "two tokens have the id 1"),
         (["model", "merges", 3], ["no", "such"], r"model.merges\[3\]"),
         (["normalizer"], {"type": "Sequence", "normalizers": [{"type": "Nmt"}]}, r"\[0\]: Nmt"),
-        (["pre_tokenizer"], {"type": "Metaspace"}, "pre_tokenizer: Metaspace"),
-        (["pre_tokenizer"], None, "pre_tokenizer: anything but ByteLevel"),
-        (["pre_tokenizer", "pretokenizers", 0, "behavior"], "Removed", r"\[0\].behavior"),
+        (["normalizer"], {"type": "Precompiled", "precompiled_charsmap": "AAAB"}, "character map"),
+        (["pre_tokenizer"], {"type": "UnicodeScripts"}, "pre_tokenizer: UnicodeScripts"),
+        (["pre_tokenizer"], None, "decoder: ByteLevel in this place"),
+        (["pre_tokenizer", "pretokenizers", 0, "behavior"], "Shuffled", r"\[0\].behavior"),
         (["pre_tokenizer", "pretokenizers", 0, "pattern"], {"Regex": "("}, r"\[0\].pattern"),
-        (["pre_tokenizer", "pretokenizers", 1, "add_prefix_space"], True, "add_prefix_space"),
-        (["post_processor"], {"type": "RobertaProcessing"}, "RobertaProcessing"),
-        (["decoder"], None, "decoder"),
-        (["added_tokens", 0, "lstrip"], True, r"added_tokens\[0\].lstrip"),
-        (["added_tokens", 0, "id"], 5, r"added_tokens\[0\].id"),
+        (["pre_tokenizer", "pretokenizers", 1, "add_prefix_space"], True, r"\[1\]: .*prefix"),
+        (["post_processor"], {"type": "RobertaProcessing"}, r"post_processor.cls\[1\]"),
+        (["decoder"], {"type": "CTC"}, "decoder: CTC"),
+        (["added_tokens", 0, "lstrip"], "yes", r"added_tokens\[0\].lstrip"),
     ],
 )
 def test_what_is_not_implemented_is_refused_by_name(tok, tmp_path, place, value, message):

@@ -1,8 +1,6 @@
 """A saved folder gives the same ids in transformers, tokenizers 0.23 and tokenizers 1.x."""
 
 import json
-import os
-import subprocess
 
 import pytest
 import tokenizers
@@ -10,7 +8,8 @@ from hypothesis import given
 from transformers import AutoTokenizer
 
 import subword
-from support import CLASSIC, CODE, HARD_TEXTS, ROOT, SAMPLE, train, unicode_text
+from models import ids_in_1_x
+from support import CLASSIC, CODE, HARD_TEXTS, SAMPLE, train, unicode_text
 
 SETTINGS = {
     "default": {},
@@ -64,22 +63,9 @@ def test_a_folder_that_transformers_saved_again_loads(saved, tmp_path):
     assert (ids_of(loaded, TEXTS), loaded.eos_id) == (ids_of(tok, TEXTS), tok.eos_id)
 
 
-SCRIPT_FOR_1_X = """
-import json, sys, tokenizers
-assert tokenizers.__version__.startswith("1.")
-reference = tokenizers.Tokenizer.from_file(sys.argv[1]).compile()
-print(json.dumps([list(map(int, reference.encode(text).ids)) for text in json.load(sys.stdin)]))
-"""
-
-
 def test_tokenizers_1_x(saved):
-    python = ROOT / ".venv-reference" / "bin" / "python"
-    if not python.exists() and not os.environ.get("CI"):
-        pytest.skip("`make test` sets up the environment with tokenizers 1.x")
     tok, folder = saved
-    command = [python, "-c", SCRIPT_FOR_1_X, folder / "tokenizer.json"]
-    output = subprocess.check_output(command, input=json.dumps(TEXTS).encode())
-    assert json.loads(output) == ids_of(tok, TEXTS)
+    assert ids_in_1_x(folder / "tokenizer.json", TEXTS) == ids_of(tok, TEXTS)
 
 
 @pytest.fixture(scope="module", params=["default", "classic"])

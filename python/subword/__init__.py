@@ -8,8 +8,9 @@
 
 from subword._core import VERSION as __version__
 from subword.errors import Error, InputError, LoadError, OptionError, ShortfallWarning
+from subword.loading import load
 from subword.results import Batch, DecodeStream, Tokens
-from subword.tokenizer import Tokenizer, load
+from subword.tokenizer import Tokenizer
 from subword.training import train
 
 __all__ = [

@@ -7,9 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subword.corpus import Input
+from subword.model_inputs import Shape
 from subword.settings import Settings
 
-__all__ = ["CHUNK_BYTES", "VERSION", "IdReader", "Spans", "Tokenizer", "Trainer", "printable"]
+__all__ = [
+    "CHUNK_BYTES",
+    "VERSION",
+    "DocumentReader",
+    "Frame",
+    "IdReader",
+    "Spans",
+    "Tokenizer",
+    "Trainer",
+    "printable",
+]
 
 VERSION: Final[str]
 CHUNK_BYTES: Final[int]
@@ -34,7 +45,22 @@ class Trainer:
 @final
 class Tokenizer:
     def __new__(cls, json: bytes) -> Self: ...
+    @staticmethod
+    def from_tiktoken(
+        file: bytes, split: str | None, pattern: str | None, special: list[tuple[str, int | None]]
+    ) -> Tokenizer: ...
     def to_json(self) -> bytes: ...
+    def to_tiktoken(self) -> tuple[str, str]:
+        """Returns the file, and the pattern that it needs."""
+
+    def to_vocab_txt(self) -> tuple[str, bool]:
+        """Returns the file, and whether it needs lowercasing."""
+
+    def frame(self) -> Frame: ...
+    @property
+    def model_name(self) -> str: ...
+    @property
+    def unknown_id(self) -> int | None: ...
     @property
     def vocab_size(self) -> int: ...
     @property
@@ -49,6 +75,11 @@ class Tokenizer:
         self, input: Input, add_special_tokens: bool, parse_special: bool, threads: int | None
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
         """Returns all ids, and the bounds of the documents among them."""
+
+    def place_all(
+        self, input: Input, parse_special: bool, threads: int | None
+    ) -> tuple[tuple[NDArray[np.uint32], NDArray[np.int64]], NDArray[np.int64]]:
+        """As `encode_all`, and then the start, end and word of each token in turn."""
 
     def count_all(
         self,
@@ -71,7 +102,7 @@ class Tokenizer:
     ) -> None:
         """Writes one line for each document."""
 
-    def decode(self, ids: Iterable[SupportsIndex], skip_special: bool) -> bytes: ...
+    def decode(self, ids: Iterable[SupportsIndex], skip_special: bool, exact: bool) -> bytes: ...
 
 @final
 class Spans:
@@ -84,6 +115,24 @@ class Spans:
 class IdReader:
     """Decodes lines of ids, which arrive in blocks that may end anywhere."""
 
-    def __new__(cls, tokenizer: Tokenizer, name: str, skip_special: bool) -> Self: ...
-    def push(self, block: bytes) -> bytes: ...
-    def finish(self) -> bytes: ...
+    def __new__(cls, engine: object, name: str, skip_special: bool) -> Self: ...
+    def push(self, block: bytes) -> bytes:
+        """The text of the lines that `block` finishes. An empty block ends the input."""
+
+@final
+class DocumentReader:
+    """Whole documents in batches, for work that is done in Python."""
+
+    def __new__(cls, input: Input) -> Self: ...
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> list[str]: ...
+
+@final
+class Frame:
+    def __new__(cls, before: list[int], after: list[int]) -> Self: ...
+    @property
+    def uses_type_ids(self) -> bool: ...
+    def lay_out(
+        self, ids: NDArray[np.uint32], bounds: NDArray[np.int64], shape: Shape
+    ) -> list[NDArray[np.int64]]:
+        """Returns flat ids, type ids, attention and sources, then the rows' bounds and samples."""

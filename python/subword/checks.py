@@ -19,8 +19,8 @@ def whole_number(name: str, value: SupportsIndex, least: int, most: int = 2**63 
     return number
 
 
-def one_of(name: str, value: str | None, choices: Collection[str | None]) -> None:
-    if value not in choices:
+def one_of(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in list(choices):
         raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 

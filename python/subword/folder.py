@@ -17,6 +17,15 @@ TOKENIZER = "tokenizer.json"
 CONFIG = "tokenizer_config.json"
 NOTES = "subword.json"
 FILES = (TOKENIZER, CONFIG, NOTES)
+VOCAB_TXT = "vocab.txt"
+
+# transformers may keep parts of the config in these.
+_ROLES_FILE = "special_tokens_map.json"
+_TEMPLATE_FILE = "chat_template.jinja"
+COMPANIONS = (CONFIG, NOTES, _ROLES_FILE, _TEMPLATE_FILE)
+
+KEPT_SETTINGS = ("chat_template", "model_max_length", "padding_side", "truncation_side")
+"""What is taken from a live tokenizer of transformers, besides its special tokens."""
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
@@ -30,20 +39,8 @@ class Contents(NamedTuple):
     notes: Json
 
 
-def new_config(special_tokens: Mapping[str, int], roles: Mapping[str, str]) -> Json:
-    """The tokenizer_config.json that makes transformers use tokenizer.json as it is."""
-    flags = dict.fromkeys(("lstrip", "normalized", "rstrip", "single_word"), False)
-    return {
-        # A model's own class, such as GPT2Tokenizer, would replace the normaliser and the split.
-        "tokenizer_class": "PreTrainedTokenizerFast",
-        "clean_up_tokenization_spaces": False,
-        **{f"{role}_token": text for role, text in roles.items()},
-        # With this present, transformers ignores token lists that an older tokenizer left behind.
-        "added_tokens_decoder": {
-            str(id_): {"content": text, **flags, "special": True}
-            for text, id_ in special_tokens.items()
-        },
-    }
+def config_of_roles(roles: Mapping[str, str]) -> Json:
+    return {f"{role}_token": text for role, text in roles.items()}
 
 
 def roles_in(config: Json) -> dict[str, str]:
@@ -53,45 +50,73 @@ def roles_in(config: Json) -> dict[str, str]:
     return {role: text for role, text in texts.items() if isinstance(text, str)}
 
 
+def config_to_save(config: Json, roles: Mapping[str, str], type_ids: bool) -> Json:
+    """`config`, with what makes transformers use tokenizer.json as it is."""
+    inputs = ["input_ids", *(["token_type_ids"] if type_ids else []), "attention_mask"]
+    return {
+        "clean_up_tokenization_spaces": False,
+        "model_input_names": inputs,
+        # With this present, transformers ignores token lists that an older tokenizer left behind.
+        "added_tokens_decoder": {},
+        **config_of_roles(roles),
+        **{key: value for key, value in config.items() if key != "auto_map"},
+        # A model's own class, such as GPT2Tokenizer, would replace the normaliser and the split.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+    }
+
+
 def find_tokenizer(path: Path) -> Path:
-    """The tokenizer.json that a user means by `path`."""
+    """The file that a user means by `path`."""
     if not path.exists():
         raise FileNotFoundError(
             f"there is no file or folder {str(path)!r}. Give a saved folder or a {TOKENIZER}"
         )
-    if path.is_dir() and not (path / TOKENIZER).exists():
-        raise FileNotFoundError(f"{path} has no {TOKENIZER}. Give the folder that holds one")
-    return path / TOKENIZER if path.is_dir() else path
+    if not path.is_dir():
+        return path
+    if not (path / TOKENIZER).exists():
+        patterns = ("*.model", "*.tiktoken", VOCAB_TXT)
+        other = next((file for pattern in patterns for file in sorted(path.glob(pattern))), None)
+        raise FileNotFoundError(
+            f"{path} has no {TOKENIZER}, only {other.name}, whose ids may not be the model's."
+            f" To use it, load {other} by name"
+            if other
+            else f"{path} has no {TOKENIZER}. Give the folder that holds one"
+        )
+    return path / TOKENIZER
 
 
 def read(file: Path) -> Contents:
     """Reads a tokenizer file, and its companions if it has the usual name."""
-    tokenizer = _read_bytes(file)
+    tokenizer = read_bytes(file)
     if file.name.lower() != TOKENIZER:
         return Contents(tokenizer, {}, {})
     config, notes = (_read_object(file.with_name(name)) for name in (CONFIG, NOTES))
     version = notes.pop("version", None) if notes else FORMAT_VERSION
     if version != FORMAT_VERSION:
         raise LoadError(
-            f"{file.with_name(NOTES)} has format version {version!r}, and this subword reads"
+            f"the {NOTES} beside it has format version {version!r}, and this subword reads"
             f" version {FORMAT_VERSION}. Upgrade subword"
         )
+    if "added_tokens_decoder" not in config:
+        config = config_of_roles(roles_in(_read_object(file.with_name(_ROLES_FILE)))) | config
+    if (template := file.with_name(_TEMPLATE_FILE)).exists():
+        config["chat_template"] = read_bytes(template).decode("utf-8-sig", "replace")
     return Contents(tokenizer, config, notes)
 
 
-def _read_bytes(file: Path) -> bytes:
+def read_bytes(file: Path) -> bytes:
     if file.stat().st_size > MAX_FILE_BYTES:
-        raise LoadError(f"{file} is over {MAX_FILE_BYTES >> 30} GiB. Is it a tokenizer?")
+        raise LoadError(f"{file.name} is over {MAX_FILE_BYTES >> 30} GiB. Is it a tokenizer?")
     return file.read_bytes()
 
 
 def _read_object(file: Path) -> Json:
     try:
-        value = json.loads(_read_bytes(file)) if file.exists() else {}
+        value = json.loads(read_bytes(file)) if file.exists() else {}
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
-        raise LoadError(f"{file} is not valid JSON ({error}). Mend or remove it") from None
+        raise LoadError(f"{file.name} is not valid JSON ({error}). Mend or remove it") from None
     if not isinstance(value, dict):
-        raise LoadError(f"{file} is not a JSON object. Mend or remove it")
+        raise LoadError(f"{file.name} is not a JSON object. Mend or remove it")
     return value
 
 
@@ -108,15 +133,29 @@ def write(folder: Path, contents: Contents) -> None:
     }
     with _staging(folder) as staging:
         for name, data in files.items():
-            with (staging / name).open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            _write_to_disk(staging / name, data)
         if folder.is_dir():
             _swap_in(staging, folder)
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Writes one file, whole or not at all."""
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Give the name of a file")
+    with _staging(path.parent) as staging:
+        _write_to_disk(staging / "file", data)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (staging / "file").replace(path)
+
+
+def _write_to_disk(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _swap_in(staging: Path, folder: Path) -> None:

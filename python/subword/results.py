@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import operator
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from subword import sentencepiece_engine
+    from subword.tokenizer import Engine
+
 _SHOWN = 2000
 """The most tokens that are printed or drawn."""
 
@@ -21,7 +25,7 @@ _SHOWN = 2000
 class Tokens:
     """The tokens of one text. Each list is built when it is first used."""
 
-    def __init__(self, spans: _core.Spans) -> None:
+    def __init__(self, spans: _core.Spans | sentencepiece_engine.Spans) -> None:
         self._spans = spans
 
     @cached_property
@@ -114,15 +118,23 @@ class Batch(Sequence["NDArray[np.int32]"]):
 class DecodeStream:
     """Decodes one id at a time, and gives out only whole characters."""
 
-    def __init__(self, core: _core.Tokenizer, skip_special_tokens: bool) -> None:
+    def __init__(self, core: Engine, skip_special_tokens: bool) -> None:
         self._core = core
-        self._skip_special_tokens = skip_special_tokens
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        # A token's text can depend on whether it is the first, so each is decoded after the last.
+        self._last: list[SupportsIndex] = []
+        self._last_length = 0
+        self._skipped = {id_ for _, id_ in core.special_tokens() if skip_special_tokens}
 
     def step(self, id: SupportsIndex) -> str:
         """The text that `id` completes, which may be empty."""
-        return self._decoder.decode(self._core.decode([id], self._skip_special_tokens))
+        if operator.index(id) in self._skipped:
+            return ""
+        new = self._core.decode([*self._last, id], False, True)[self._last_length :]
+        self._last, self._last_length = [id], len(self._core.decode([id], False, True))
+        return self._decoder.decode(new)
 
     def finish(self) -> str:
         """The rest: U+FFFD if the ids ended inside a character. The stream can then be reused."""
+        self._last, self._last_length = [], 0
         return self._decoder.decode(b"", final=True)

@@ -14,6 +14,16 @@ ROLES = ("eos", "bos", "pad", "unk", "cls", "sep", "mask")
 END_OF_TEXT = "<|endoftext|>"
 BYTE_TOKENS = 256
 
+_USUAL_NAMES = {
+    "eos": (END_OF_TEXT, "</s>", "<eos>"),
+    "bos": ("<s>", "<bos>"),
+    "pad": ("<pad>", "[PAD]", END_OF_TEXT),
+    "unk": ("<unk>", "[UNK]"),
+    "cls": ("[CLS]",),
+    "sep": ("[SEP]",),
+    "mask": ("<mask>", "[MASK]"),
+}
+
 SpecialTokens = Mapping[str, str] | Iterable[str | Mapping[str, str]]
 
 
@@ -79,7 +89,13 @@ def special_texts_and_roles(special: SpecialTokens | None) -> tuple[list[str], d
 
 
 def default_roles(special_tokens: Container[str]) -> dict[str, str]:
-    return {"eos": END_OF_TEXT, "pad": END_OF_TEXT} if END_OF_TEXT in special_tokens else {}
+    """The roles that special tokens have by their usual names."""
+    return {
+        role: name
+        for role, names in _USUAL_NAMES.items()
+        for name in reversed(names)
+        if name in special_tokens
+    }
 
 
 def _check_text(name: str, text: object) -> None:

@@ -5,14 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from subword import _core, folder
-from subword.checks import thread_count
+from subword import _core, folder, model_inputs
+from subword.checks import one_of, thread_count, whole_number
 from subword.corpus import Input
-from subword.errors import LoadError
 from subword.results import Batch, DecodeStream, Tokens
 from subword.settings import default_roles
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from subword.sentencepiece_engine import SentencePieceEngine
+
+    Engine = _core.Tokenizer | SentencePieceEngine
+
+FORMATS = ("folder", "tiktoken", "vocab.txt")
 
 
 class Tokenizer:
@@ -25,12 +33,15 @@ class Tokenizer:
     a special token into that token; without it, text is only ever text.
     """
 
-    __slots__ = ("_config", "_core", "_notes")
+    __slots__ = ("_config", "_core", "_frame", "_notes", "_roles", "_special")
 
-    def __init__(self, core: _core.Tokenizer, config: folder.Json, notes: folder.Json) -> None:
+    def __init__(self, core: Engine, config: folder.Json, notes: folder.Json) -> None:
         self._core = core
         self._config = config
         self._notes = notes
+        self._frame = core.frame()
+        self._special = dict(core.special_tokens())
+        self._roles = default_roles(self._special) | folder.roles_in(config)
 
     def encode(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
@@ -81,13 +92,93 @@ class Tokenizer:
         """
         return Tokens(self._core.tokenize(text, add_special_tokens, parse_special))
 
+    def __call__(
+        self,
+        texts: model_inputs.Texts,
+        pairs: model_inputs.Texts | None = None,
+        *,
+        padding: bool | str = True,
+        truncation: bool | str | None = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        pad_to_multiple_of: int | None = None,
+        pad_id: int | None = None,
+        padding_side: str | None = None,
+        truncation_side: str | None = None,
+        is_split_into_words: bool = False,
+        add_special_tokens: bool = True,
+        parse_special: bool = False,
+        return_token_type_ids: bool | None = None,
+        return_attention_mask: bool = True,
+        return_offsets_mapping: bool = False,
+        return_word_ids: bool = False,
+        return_special_tokens_mask: bool = False,
+        return_overflowing_tokens: bool = False,
+        threads: int | None = None,
+    ) -> dict[str, NDArray[Any]]:
+        """Arrays for a model, with a row for each text. Options and keys are those of transformers.
+
+        >>> tok(["low", "low lows"])["input_ids"].tolist()
+        [[257, 259, 259], [257, 258, 82]]
+        """
+        config, threads = self._config, thread_count(threads)
+        model_max, most = config.get("model_max_length"), model_inputs.MAX_LENGTH
+        shape = model_inputs.Shape(
+            pairs is not None,
+            add_special_tokens,
+            model_inputs.truncation_of(truncation, padding, max_length, model_max),
+            model_inputs.is_left(
+                "truncation_side", truncation_side or config.get("truncation_side", "right")
+            ),
+            whole_number("stride", stride, 0, most) if return_overflowing_tokens else None,
+            model_inputs.padding_of(padding, max_length, model_max),
+            whole_number("pad_to_multiple_of", pad_to_multiple_of or 1, 1, most),
+            model_inputs.is_left(
+                "padding_side", padding_side or config.get("padding_side", "right")
+            ),
+            self.pad_id if pad_id is None else whole_number("pad_id", pad_id, 0, most),
+        )
+        samples = model_inputs.Samples(texts, pairs, is_split_into_words)
+        source, places = Input(samples.strings), None
+        if return_offsets_mapping or return_word_ids:
+            (ids, bounds), places = self._core.place_all(source, parse_special, threads)
+            places = places.reshape(-1, 3)
+        else:
+            ids, bounds = self._core.encode_all(source, False, parse_special, threads)
+        input_ids, type_ids, attention, sources, rows, row_samples = self._frame.lay_out(
+            ids, samples.regroup(bounds, places), shape
+        )
+
+        if return_token_type_ids is None:
+            names = config.get("model_input_names")
+            return_token_type_ids = (
+                "token_type_ids" in names if names else self._frame.uses_type_ids
+            )
+        columns = {"input_ids": input_ids}
+        if return_token_type_ids:
+            columns["token_type_ids"] = type_ids
+        if return_attention_mask:
+            columns["attention_mask"] = attention
+        if return_special_tokens_mask:
+            columns["special_tokens_mask"] = (sources < 0).astype("int64")
+        if places is not None:
+            places = model_inputs.gather(places, sources)
+            if return_offsets_mapping:
+                columns["offset_mapping"] = places[:, :2].copy()
+            if return_word_ids:
+                columns["word_ids"] = places[:, 2].copy()
+        result = model_inputs.as_rows(columns, rows)
+        if return_overflowing_tokens:
+            result["overflow_to_sample_mapping"] = row_samples
+        return result
+
     def decode(self, ids: Iterable[SupportsIndex], *, skip_special_tokens: bool = False) -> str:
         """The text of `ids`. Bytes that make no whole character become U+FFFD.
 
         >>> tok.decode([257, 258, 82])
         'low lows'
         """
-        return self._core.decode(ids, skip_special_tokens).decode("utf-8", "replace")
+        return self._core.decode(ids, skip_special_tokens, False).decode("utf-8", "replace")
 
     def decode_bytes(
         self, ids: Iterable[SupportsIndex], *, skip_special_tokens: bool = False
@@ -97,7 +188,7 @@ class Tokenizer:
         >>> tok.decode_bytes(tok.encode("猫")[:2])
         b'\xe7\x8c'
         """
-        return self._core.decode(ids, skip_special_tokens)
+        return self._core.decode(ids, skip_special_tokens, True)
 
     def decode_batch(
         self, rows: Iterable[Iterable[SupportsIndex]], *, skip_special_tokens: bool = False
@@ -130,13 +221,13 @@ class Tokenizer:
 
     @property
     def merges(self) -> list[tuple[bytes, bytes]]:
-        """A new list of the merges, in order."""
+        """A new list of the merges, in order. Only BPE has any."""
         return self._core.merges()
 
     @property
     def special_tokens(self) -> dict[str, int]:
         """A new dict from each special token's text to its id."""
-        return dict(self._core.special_tokens())
+        return dict(self._special)
 
     @property
     def eos_id(self) -> int | None:
@@ -156,64 +247,50 @@ class Tokenizer:
     @property
     def unk_id(self) -> int | None:
         """The id of the unknown token, if there is one. Byte-level BPE never gives it."""
-        return self._id_of_role("unk")
+        named = self._id_of_role("unk")
+        return self._core.unknown_id if named is None else named
 
     def _id_of_role(self, role: str) -> int | None:
-        return self.special_tokens.get(folder.roles_in(self._config).get(role, ""))
+        return self._special.get(self._roles.get(role, ""))
 
     def to_json(self) -> str:
         """The tokenizer.json, which `tokenizers.Tokenizer.from_str` reads."""
         return self._core.to_json().decode()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes tokenizer.json, tokenizer_config.json and subword.json into a folder.
+    def save(self, path: str | os.PathLike[str], *, format: str = "folder") -> None:
+        """Writes a folder or, with the format `"tiktoken"` or `"vocab.txt"`, one file.
 
-        The folder is made if need be. Those three files are replaced, and others stay.
+        A folder gets tokenizer.json, tokenizer_config.json and subword.json, and keeps any
+        other files. A format that would give other ids is refused.
         """
-        folder.write(Path(path).expanduser(), self._contents())
+        one_of("format", format, FORMATS)
+        path = Path(path).expanduser()
+        if format == "folder":
+            folder.write(path, self._contents())
+        else:
+            text = self._core.to_tiktoken() if format == "tiktoken" else self._core.to_vocab_txt()
+            folder.write_file(path, text[0].encode())
 
     def _contents(self) -> folder.Contents:
-        return folder.Contents(self._core.to_json(), self._config, self._notes)
+        config = folder.config_to_save(self._config, self._roles, self._frame.uses_type_ids)
+        return folder.Contents(self._core.to_json(), config, self._notes)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _from_contents, tuple(self._contents())
+        if isinstance(self._core, _core.Tokenizer):
+            return from_contents, (self._core.to_json(), self._config, self._notes)
+        return from_sentencepiece, (self._core.model,)
 
     def __repr__(self) -> str:
-        return (
-            f"<subword.Tokenizer: byte-level BPE, {self.vocab_size:,} ids,"
-            f" {self._core.merge_total:,} merges>"
-        )
+        merges = f", {self._core.merge_total:,} merges" if self._core.merge_total else ""
+        return f"<subword.Tokenizer: {self._core.model_name}, {self.vocab_size:,} ids{merges}>"
 
 
-def _from_contents(tokenizer: bytes, config: folder.Json, notes: folder.Json) -> Tokenizer:
-    return assemble(_core.Tokenizer(tokenizer), config=config, notes=notes)
+def from_contents(tokenizer: bytes, config: folder.Json, notes: folder.Json) -> Tokenizer:
+    return Tokenizer(_core.Tokenizer(tokenizer), config, notes)
 
 
-def assemble(
-    core: _core.Tokenizer,
-    *,
-    notes: folder.Json,
-    config: folder.Json | None = None,
-    roles: dict[str, str] | None = None,
-) -> Tokenizer:
-    """A tokenizer around `core`. Without a `config`, it gets one for its `roles`."""
-    special = dict(core.special_tokens())
-    roles = default_roles(special) | (roles or {})
-    return Tokenizer(core, config or folder.new_config(special, roles), notes)
+def from_sentencepiece(model: bytes) -> Tokenizer:
+    from subword.sentencepiece_engine import SentencePieceEngine
 
-
-def load(source: str | os.PathLike[str] | Tokenizer) -> Tokenizer:
-    """Loads a byte-level BPE tokenizer from a folder or a tokenizer.json.
-
-    >>> tok.save("my-tokenizer")
-    >>> subword.load("my-tokenizer").encode("low lows")
-    [257, 258, 82]
-    """
-    if isinstance(source, Tokenizer):
-        return source
-    file = folder.find_tokenizer(Path(source).expanduser())
-    contents = folder.read(file)
-    try:
-        return _from_contents(*contents)
-    except LoadError as error:
-        raise LoadError(f"{file}: {error}") from None
+    engine = SentencePieceEngine(model)
+    return Tokenizer(engine, folder.config_of_roles(engine.roles()), {})

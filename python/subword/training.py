@@ -10,6 +10,7 @@ from subword import _core
 from subword.checks import one_of, thread_count, whole_number
 from subword.corpus import Corpus, Files, Input
 from subword.errors import InputError, OptionError, ShortfallWarning
+from subword.folder import config_of_roles
 from subword.progress import Callback, Progress, reporter
 from subword.settings import (
     MODELS,
@@ -20,7 +21,7 @@ from subword.settings import (
     special_texts_and_roles,
     split_name,
 )
-from subword.tokenizer import Tokenizer, assemble
+from subword.tokenizer import Tokenizer
 
 SHARD_BYTES = 1 << 20
 """The merge phase uses one thread for about this many bytes of distinct words."""
@@ -126,7 +127,7 @@ def train(
         "corpus": {"bytes": text_bytes, "distinct_words": distinct_words},
         "merge_counts": merge_counts,
     }
-    return assemble(core, notes=notes, roles=roles)
+    return Tokenizer(core, config_of_roles(roles), notes)
 
 
 def _count(trainer: _core.Trainer, source: Input, report: Callback) -> int:

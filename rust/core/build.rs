@@ -1,52 +1,63 @@
-//! Builds the table behind `unicode::properties`.
+//! Builds the tables behind `unicode::class` and `unicode::actions`.
 
 use std::collections::HashMap;
 use std::{env, fs, iter, path::Path};
 
 use regex_syntax::hir::{Class, HirKind};
+use unicode_categories::UnicodeCategories;
 use unicode_normalization::char::{canonical_combining_class, decompose_compatible};
-use unicode_normalization::{IsNormalized, is_nfc_quick, is_nfkc_quick};
+use unicode_normalization::{
+    IsNormalized, is_nfc_quick, is_nfd_quick, is_nfkc_quick, is_nfkd_quick,
+};
 
 include!("src/unicode/bits.rs");
+
+/// BERT's own list, which misses a few blocks.
+const BERT_CJK: &str = r"[\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2B81F}\x{2B920}-\x{2CEAF}\x{2F800}-\x{2FA1F}]";
 
 fn main() {
     println!("cargo::rerun-if-changed=src/unicode/bits.rs");
 
-    let mut table: Vec<u8> = (0..=char::MAX as u32)
-        .map(|code| char::from_u32(code).map_or(0, normalization_bits))
-        .collect();
-    for (class, bit) in [(r"\p{L}", LETTER), (r"\p{M}", MARK), (r"\p{N}", NUMBER), (r"\s", SPACE)] {
-        let HirKind::Class(Class::Unicode(ranges)) =
-            regex_syntax::parse(class).unwrap().into_kind()
-        else {
-            unreachable!("{class} is a Unicode class")
-        };
-        for member in ranges.iter().flat_map(|range| range.start()..=range.end()) {
-            table[member as usize] |= bit;
-        }
+    let mut classes = vec![0; char::MAX as usize + 1];
+    for (set, bit) in [
+        (r"\p{L}", LETTER),
+        (r"\p{M}", MARK),
+        (r"\p{N}", NUMBER),
+        (r"\s", SPACE),
+        (r"[\p{P}[:punct:]]", PUNCTUATION),
+        (BERT_CJK, CJK),
+        (r"\w", WORD),
+    ] {
+        members(set).for_each(|c| classes[c as usize] |= u16::from(bit));
     }
 
-    let mut blocks = Vec::new();
-    let mut known = HashMap::new();
-    let index: Vec<usize> = table
-        .chunks(64)
-        .map(|block| {
-            *known.entry(block).or_insert_with(|| {
-                blocks.push(block);
-                blocks.len() - 1
-            })
-        })
-        .collect();
+    let mut actions = vec![0; classes.len()];
+    // Planes 4 to 13 are empty.
+    members(r"[^\x{40000}-\x{DFFFF}]").for_each(|c| actions[c as usize] = actions_of(c));
+    for (set, bit) in [
+        (r"[\s--\x20]", ODD_SPACE),
+        (BERT_CJK, PADDED),
+        (r"[[\p{M}&&\p{Age=9.0}]\x{1CF2}\x{1CF3}]", ACCENT),
+        // Unassigned characters may be marks in the segmenter's newer Unicode.
+        (r"[\r\p{gcb=Extend}\p{gcb=SpacingMark}\p{gcb=ZWJ}\p{gcb=Prepend}\p{Cn}]", JOINS_GRAPHEME),
+    ] {
+        members(set).for_each(|c| actions[c as usize] |= bit);
+    }
 
-    let source = format!(
-        "static BLOCK_OF: [u16; {}] = {index:?};\nstatic BLOCKS: [[u8; 64]; {}] = {blocks:?};\n",
-        index.len(),
-        blocks.len(),
-    );
+    let source = table("CLASS", "u8", &classes) + &table("ACTION", "u16", &actions);
     fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("unicode.rs"), source).unwrap();
 }
 
-fn normalization_bits(c: char) -> u8 {
+fn members(set: &str) -> impl Iterator<Item = char> {
+    let HirKind::Class(Class::Unicode(class)) = regex_syntax::parse(set).unwrap().into_kind()
+    else {
+        unreachable!("{set} is a Unicode class")
+    };
+    let ranges = class.ranges().to_vec();
+    ranges.into_iter().flat_map(|range| range.start()..=range.end())
+}
+
+fn actions_of(c: char) -> u16 {
     let settled = |c: char, quick_check: fn(iter::Once<char>) -> IsNormalized| {
         canonical_combining_class(c) == 0 && quick_check(iter::once(c)) == IsNormalized::Yes
     };
@@ -55,10 +66,32 @@ fn normalization_bits(c: char) -> u8 {
     [
         (!settled(c, is_nfc_quick), NFC_ACTS),
         (!settled(c, is_nfkc_quick), NFKC_ACTS),
-        (!c.to_lowercase().eq([c]), LOWERCASE_ACTS),
+        (!settled(c, is_nfd_quick), NFD_ACTS),
+        (!settled(c, is_nfkd_quick), NFKD_ACTS),
+        (!c.is_ascii() && !c.to_lowercase().eq([c]), LOWERCASE_ACTS),
         (!settled(head.unwrap_or(c), is_nfkc_quick), JOINS_PREVIOUS),
+        (c == '\u{FFFD}' || c.is_other() && !matches!(c, '\t' | '\n' | '\r'), CONTROL),
+        (c.is_mark_nonspacing(), NONSPACING),
     ]
     .into_iter()
     .map(|(holds, bit)| if holds { bit } else { 0 })
     .sum()
+}
+
+/// The source of a table in two stages: the distinct blocks of 64 values, and which one is where.
+fn table(name: &str, kind: &str, values: &[u16]) -> String {
+    let mut blocks = Vec::new();
+    let mut known = HashMap::new();
+    let mut block_number = |block| {
+        *known.entry(block).or_insert_with(|| {
+            blocks.push(block);
+            blocks.len() - 1
+        })
+    };
+    let index: Vec<usize> = values.chunks(64).map(&mut block_number).collect();
+    format!(
+        "static {name}_INDEX: [u16; {}] = {index:?};\nstatic {name}_BLOCKS: [[{kind}; 64]; {}] = {blocks:?};\n",
+        index.len(),
+        blocks.len(),
+    )
 }

@@ -3,6 +3,7 @@
 import codecs
 import sys
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import click
@@ -12,8 +13,8 @@ from subword.checks import thread_count
 from subword.cli import options
 from subword.cli.output import print_json, print_table
 from subword.corpus import Files
+from subword.loading import load
 from subword.progress import Progress, reporter
-from subword.tokenizer import load
 
 
 @click.command()
@@ -33,7 +34,8 @@ def encode(
 ) -> None:
     """Print one line of ids for each line of text.
 
-    TOKENIZER is a folder or a tokenizer.json. With no CORPUS, standard input is read.
+    TOKENIZER is a folder, a file, a Hub id, or mbert, xlm-r, t5 or gpt2. With no
+    CORPUS, standard input is read.
 
     \b
     Examples:
@@ -61,14 +63,12 @@ def decode(tokenizer: str, file: str, skip_special_tokens: bool, encoding: str) 
       subword encode tokenizer notes.txt | subword decode tokenizer
     """
     core = load(tokenizer)._core
-    to_text = codecs.getincrementaldecoder("utf-8")("replace").decode
     guard = _core.printable if sys.stdout.isatty() else str
     for name, _, _, blocks in Files(options.sources([file]), encoding=encoding).files:
         reader = _core.IdReader(core, name, skip_special_tokens)
-        for index, block in enumerate(blocks):
-            ids = block if index else block.removeprefix(codecs.BOM_UTF8)
-            _write(guard(to_text(reader.push(ids))).encode())
-        _write(guard(to_text(reader.finish())).encode())
+        first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        for block in chain(filter(None, chain([first], blocks)), [b""]):
+            _write(guard(reader.push(block).decode(errors="replace")).encode())
 
 
 @click.command()

@@ -4,12 +4,15 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from subword import folder
 from subword.cli.output import say
 from subword.corpus import DOCUMENTS
+from subword.settings import ROLES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -45,6 +48,26 @@ def special_tokens(command: Command) -> Command:
         "--parse-special", is_flag=True, help="Turn text that spells a special token into it."
     )
     return add(parse(command))
+
+
+def parse_special_tokens(_: object, __: object, values: tuple[str, ...]) -> list[Any] | None:
+    def parse(value: str) -> str | dict[str, str]:
+        role, equals, text = value.partition("=")
+        return {role.lower(): text} if equals and role.lower() in ROLES else value
+
+    return [parse(value) for value in values if value] if values else None
+
+
+def free_output(path: Path, force: bool, *, is_folder: bool = True) -> Path:
+    """Fails before the work if the result could not be written, or would replace another."""
+    path = path.expanduser()
+    folder.check_writable(path if is_folder else path.parent)
+    if not force and (folder.is_taken(path) if is_folder else os.path.lexists(path)):
+        state = "already has a tokenizer" if is_folder else "exists"
+        raise FileExistsError(
+            f"{path} {state}. Give --force to replace it, or -o for another place"
+        )
+    return path
 
 
 def named_paths(arguments: Sequence[str]) -> list[tuple[str, str]]:

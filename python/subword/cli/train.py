@@ -8,18 +8,10 @@ from typing import Any
 
 import click
 
-from subword import folder, training
+from subword import training
 from subword.cli import options
 from subword.cli.output import print_json, say
-from subword.settings import MODELS, NORMAL_FORMS, ROLES, SPLITS, SpecialTokens
-
-
-def _special_tokens(_: object, __: object, values: tuple[str, ...]) -> SpecialTokens | None:
-    def parse(value: str) -> str | dict[str, str]:
-        role, equals, text = value.partition("=")
-        return {role.lower(): text} if equals and role.lower() in ROLES else value
-
-    return [parse(value) for value in values if value] if values else None
+from subword.settings import MODELS, NORMAL_FORMS, SPLITS
 
 
 def _limit(_: object, __: object, value: str) -> int | None:
@@ -57,7 +49,7 @@ def _limit(_: object, __: object, value: str) -> int | None:
 @click.option(
     "--special-tokens",
     multiple=True,
-    callback=_special_tokens,
+    callback=options.parse_special_tokens,
     metavar="[ROLE=]TEXT",
     help="Once for each token, or '' for none.  [default: <|endoftext|>]",
 )
@@ -86,12 +78,7 @@ def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **r
       subword train corpus.txt --merges 32000
       subword train 'data/*.jsonl.gz' --vocab-size 50000 --normalize nfkc -o my-tokenizer
     """
-    output = output.expanduser()
-    folder.check_writable(output)
-    if not force and folder.is_taken(output):
-        raise FileExistsError(
-            f"{output} already has a tokenizer. Give --force to replace it, or -o for a new folder"
-        )
+    output = options.free_output(output, force)
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

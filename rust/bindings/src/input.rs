@@ -123,6 +123,35 @@ impl Iterator for Chunks {
     }
 }
 
+/// Whole documents in batches, for work that is done in Python.
+#[pyclass(module = "subword._core")]
+pub struct DocumentReader(Chunks);
+
+#[pymethods]
+impl DocumentReader {
+    #[new]
+    fn new(input: Input) -> PyResult<Self> {
+        let never_cuts = Segmenter::new(Vec::new(), Default::default(), Default::default())
+            .map_err(to_python)?;
+        Ok(Self(Chunks::new(input, &Arc::new(never_cuts))?))
+    }
+
+    fn __iter__(this: PyRef<Self>) -> PyRef<Self> {
+        this
+    }
+
+    fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Vec<Bound<'py, PyString>>>> {
+        let Some(chunk) = self.0.next_chunk(py)? else { return Ok(None) };
+        let mut documents = Vec::new();
+        let gather = |text: &str, _| {
+            documents.push(PyString::new(py, text));
+            Ok(())
+        };
+        chunk.for_each_document(gather).map_err(to_python)?;
+        Ok(Some(documents))
+    }
+}
+
 /// A cursor's strings while the GIL is held. Bound handles are cheaper to drop, which shows on short lines.
 struct Attached<'py> {
     source: Option<Bound<'py, PyIterator>>,

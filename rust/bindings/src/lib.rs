@@ -2,7 +2,9 @@
 //!
 //! `python/subword/_core.pyi` documents what is exported.
 
+mod decoding;
 mod errors;
+mod frame;
 mod input;
 mod job;
 mod tokenizer;
@@ -13,7 +15,13 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::tokenizer::{IdReader, Spans, Tokenizer};
+    use crate::decoding::IdReader;
+    #[pymodule_export]
+    use crate::frame::Frame;
+    #[pymodule_export]
+    use crate::input::DocumentReader;
+    #[pymodule_export]
+    use crate::tokenizer::{Spans, Tokenizer};
     #[pymodule_export]
     use crate::trainer::Trainer;
 

@@ -1,24 +1,26 @@
 use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyArray1};
-use pyo3::buffer::{Element, PyBuffer};
-use pyo3::exceptions::{PyOverflowError, PyTypeError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
-use subword_core::encode::{self, Count, Ids, Options, Sink};
+use subword_core::encode::{self, Count, Ids, NO_WORD, Options, Sink};
 use subword_core::listing;
 
+use crate::decoding::extract_ids;
 use crate::errors::{name_surrogate, to_core, to_python, type_name};
+use crate::frame::Frame;
 use crate::input::{Chunks, Input};
 use crate::job::watch;
+use crate::trainer::splitter;
 
 /// Below this, encoding is over sooner than the GIL could change hands.
 const HOLD_GIL_BYTES: usize = 4096;
 
 #[pyclass(frozen, module = "subword._core")]
 pub struct Tokenizer {
-    core: Arc<subword_core::Tokenizer>,
+    pub core: Arc<subword_core::Tokenizer>,
     /// One object for each id, so that a list of ids allocates nothing per item.
     ints: PyOnceLock<Vec<Py<PyInt>>>,
     pieces: PyOnceLock<Vec<Py<PyString>>>,
@@ -87,43 +89,6 @@ impl Tokenizer {
     fn id_list<'py>(&self, py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
         self.list_of(py, ids, &self.ints, |id| PyInt::new(py, id))
     }
-
-    /// Decodes `ids` if it is a flat array of `T`.
-    fn decode_array<T: Element + Into<i64>>(
-        &self,
-        ids: &Bound<PyAny>,
-        skip_special: bool,
-        out: &mut Vec<u8>,
-    ) -> PyResult<bool> {
-        let is_native =
-            |buffer: &PyBuffer<T>| buffer.dimensions() == 1 && buffer.format().count_bytes() == 1;
-        let Some(buffer) = PyBuffer::<T>::get(ids).ok().filter(is_native) else { return Ok(false) };
-        for id in buffer.to_vec(ids.py())? {
-            self.core.decode_id(id.into(), skip_special, out).map_err(to_python)?;
-        }
-        Ok(true)
-    }
-
-    #[inline]
-    fn decode_item(
-        &self,
-        item: &Bound<PyAny>,
-        skip_special: bool,
-        out: &mut Vec<u8>,
-    ) -> PyResult<()> {
-        match item.extract() {
-            Ok(id) => self.core.decode_id(id, skip_special, out).map_err(to_python),
-            Err(error) if PyErr::is_instance_of::<PyOverflowError>(&error, item.py()) => {
-                Err(to_python(self.core.unknown_id(item)))
-            }
-            Err(_) => {
-                let kind = type_name(item);
-                Err(PyTypeError::new_err(format!(
-                    "an id must be an int, not {kind}. For many rows of ids, use decode_batch"
-                )))
-            }
-        }
-    }
 }
 
 #[pymethods]
@@ -131,6 +96,40 @@ impl Tokenizer {
     #[new]
     fn from_json(py: Python, json: &[u8]) -> PyResult<Self> {
         py.detach(|| subword_core::Tokenizer::from_json(json)).map(Self::from).map_err(to_python)
+    }
+
+    #[staticmethod]
+    fn from_tiktoken(
+        file: &[u8],
+        split: Option<&str>,
+        pattern: Option<&str>,
+        special: Vec<(String, Option<u32>)>,
+    ) -> PyResult<Self> {
+        let core = splitter(split, pattern)
+            .and_then(|splitter| subword_core::Tokenizer::from_tiktoken(file, splitter, special));
+        core.map(Self::from).map_err(to_python)
+    }
+
+    fn to_tiktoken(&self) -> PyResult<(String, &str)> {
+        self.core.to_tiktoken().map_err(to_python)
+    }
+
+    fn to_vocab_txt(&self) -> PyResult<(String, bool)> {
+        self.core.to_vocab_txt().map_err(to_python)
+    }
+
+    fn frame(&self) -> Frame {
+        Frame(self.core.frame().clone())
+    }
+
+    #[getter]
+    fn model_name(&self) -> &str {
+        self.core.model_name()
+    }
+
+    #[getter]
+    fn unknown_id(&self) -> Option<u32> {
+        self.core.unknown_token_id()
     }
 
     fn to_json<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
@@ -149,8 +148,7 @@ impl Tokenizer {
 
     fn vocab<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let vocab = PyDict::new(py);
-        (0..self.core.vocab_size() as u32)
-            .try_for_each(|id| vocab.set_item(self.core.spelling(id), id))?;
+        self.core.spellings().try_for_each(|(spelling, id)| vocab.set_item(spelling, id))?;
         Ok(vocab)
     }
 
@@ -191,7 +189,6 @@ impl Tokenizer {
         Ok(Spans { tokenizer: this.unbind(), spans })
     }
 
-    #[expect(clippy::type_complexity, reason = "two arrays")]
     fn encode_all<'py>(
         &self,
         py: Python<'py>,
@@ -199,16 +196,21 @@ impl Tokenizer {
         add_special_tokens: bool,
         parse_special: bool,
         threads: Option<usize>,
-    ) -> PyResult<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<i64>>)> {
-        let Ids { ids, ends } = self.encode_input(
-            py,
-            input,
-            Options { add_special_tokens, parse_special },
-            threads,
-            None,
-        )?;
-        let bounds: Vec<i64> = [0].into_iter().chain(ends).map(|end| end as i64).collect();
-        Ok((ids.into_pyarray(py), bounds.into_pyarray(py)))
+    ) -> PyResult<Rows<'py>> {
+        let options = Options { add_special_tokens, parse_special };
+        Ok(into_rows(py, self.encode_input(py, input, options, threads, None)?))
+    }
+
+    fn place_all<'py>(
+        &self,
+        py: Python<'py>,
+        input: Input,
+        parse_special: bool,
+        threads: Option<usize>,
+    ) -> PyResult<(Rows<'py>, Bound<'py, PyArray1<i64>>)> {
+        let options = Options { add_special_tokens: false, parse_special };
+        let spans: encode::Spans = self.encode_input(py, input, options, threads, None)?;
+        Ok((into_rows(py, spans.tokens), spans.places.into_flattened().into_pyarray(py)))
     }
 
     fn count_all(
@@ -254,19 +256,13 @@ impl Tokenizer {
         &self,
         ids: &Bound<'py, PyAny>,
         skip_special: bool,
+        exact: bool,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let mut out = Vec::with_capacity(256);
-        if let Ok(list) = ids.cast::<PyList>() {
-            list.iter().try_for_each(|item| self.decode_item(&item, skip_special, &mut out))?;
-        } else if !(self.decode_array::<i32>(ids, skip_special, &mut out)?
-            || self.decode_array::<i64>(ids, skip_special, &mut out)?
-            || self.decode_array::<u32>(ids, skip_special, &mut out)?
-            || self.decode_array::<u16>(ids, skip_special, &mut out)?)
-        {
-            ids.try_iter()?
-                .try_for_each(|item| self.decode_item(&item?, skip_special, &mut out))?;
-        }
-        Ok(PyBytes::new(ids.py(), &out))
+        let numbers = extract_ids(ids, |id| to_python(self.core.unknown_id(id)))?;
+        Ok(PyBytes::new(
+            ids.py(),
+            &self.core.decode(&numbers, skip_special, exact).map_err(to_python)?,
+        ))
     }
 }
 
@@ -279,43 +275,33 @@ pub struct Spans {
 #[pymethods]
 impl Spans {
     fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        self.tokenizer.get().id_list(py, &self.spans.ids)
+        self.tokenizer.get().id_list(py, &self.spans.tokens.ids)
     }
 
     fn pieces<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let tokenizer = self.tokenizer.get();
-        tokenizer.list_of(py, &self.spans.ids, &tokenizer.pieces, |id| {
+        tokenizer.list_of(py, &self.spans.tokens.ids, &tokenizer.pieces, |id| {
             PyString::new(py, &tokenizer.core.piece(id))
         })
     }
 
-    fn offsets(&self) -> &[(usize, usize)] {
-        &self.spans.offsets
+    fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, self.spans.places.iter().map(|&[start, end, _]| (start, end)))
     }
 
-    fn word_ids(&self) -> &[Option<usize>] {
-        &self.spans.word_ids
+    fn word_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(
+            py,
+            self.spans.places.iter().map(|&[.., word]| (word != NO_WORD).then_some(word)),
+        )
     }
 }
 
-#[pyclass(module = "subword._core")]
-pub struct IdReader {
-    tokenizer: Py<Tokenizer>,
-    reader: listing::IdReader,
-}
+type Rows<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<i64>>);
 
-#[pymethods]
-impl IdReader {
-    #[new]
-    fn new(tokenizer: Py<Tokenizer>, name: String, skip_special: bool) -> Self {
-        Self { tokenizer, reader: listing::IdReader::new(name, skip_special) }
-    }
-
-    fn push(&mut self, block: &[u8]) -> PyResult<Vec<u8>> {
-        self.reader.push(&self.tokenizer.get().core, block).map_err(to_python)
-    }
-
-    fn finish(&mut self) -> PyResult<Vec<u8>> {
-        self.reader.finish(&self.tokenizer.get().core).map_err(to_python)
-    }
+/// All ids, and the bounds of the documents among them.
+fn into_rows(py: Python, Ids { mut ids, ends }: Ids) -> Rows {
+    ids.shrink_to_fit();
+    let bounds: Vec<i64> = [0].into_iter().chain(ends).map(|end| end as i64).collect();
+    (ids.into_pyarray(py), bounds.into_pyarray(py))
 }

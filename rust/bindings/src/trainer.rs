@@ -5,8 +5,8 @@ use pyo3::types::PyString;
 use subword_core::count::WordCounts;
 use subword_core::normalize::{Normalizer, Step};
 use subword_core::parallel::Watch;
-use subword_core::split::{Grammar, Splitter};
-use subword_core::{Error, Segmenter, SpecialTokens, train};
+use subword_core::split::{self, Grammar, Splitter};
+use subword_core::{AddedToken, Error, Segmenter, train};
 
 use crate::errors::{name_surrogate, to_python};
 use crate::input::{Chunks, Input};
@@ -27,22 +27,25 @@ struct Settings {
     max_token_bytes: Option<usize>,
 }
 
+pub fn splitter(name: Option<&str>, pattern: Option<&str>) -> subword_core::Result<Splitter> {
+    let named = Grammar::ALL.into_iter().find(|grammar| Some(grammar.name()) == name);
+    let pattern = pattern.or(named.map(Grammar::pattern));
+    Ok(split::Step::isolating(
+        pattern.ok_or_else(|| Error::Option("give a named split or a pattern".into()))?,
+    )?
+    .into())
+}
+
 impl Settings {
     fn segmenter(&self) -> subword_core::Result<Segmenter> {
-        let named =
-            Grammar::ALL.into_iter().find(|grammar| Some(grammar.name()) == self.split.as_deref());
-        let splitter = match (named, &self.pattern) {
-            (_, Some(pattern)) => Splitter::from_pattern(pattern)?,
-            (Some(grammar), None) => Splitter::Named(grammar),
-            (None, None) => return Err(Error::Option("give a named split or a pattern".into())),
-        };
+        let splitter = splitter(self.split.as_deref(), self.pattern.as_deref())?;
         let form = self
             .normalize
             .as_deref()
             .map(|form| if form == "nfkc" { Step::Nfkc } else { Step::Nfc });
         let steps = form.into_iter().chain(self.lowercase.then_some(Step::Lowercase)).collect();
-        let special = SpecialTokens::new(self.special_tokens.clone())?;
-        Ok(Segmenter { special, normalizer: Normalizer { steps }, splitter })
+        let special = self.special_tokens.iter().cloned().map(AddedToken::special).collect();
+        Segmenter::new(special, Normalizer { steps }, splitter)
     }
 }
 

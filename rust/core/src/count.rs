@@ -13,7 +13,7 @@ use crate::{Error, Result, Segmenter};
 #[derive(Default)]
 pub struct WordCounts {
     words: WordMap<u64>,
-    /// The sum of each word's length times its count. No pair's count can exceed it.
+    /// At least the sum of each word's length times its count. No pair's count can exceed it.
     weight: u64,
 }
 
@@ -36,8 +36,8 @@ impl WordCounts {
     /// Adds a word that is already cut. It is normalised and loses special tokens, but is not split.
     pub fn add_word(&mut self, word: &str, count: u64, segmenter: &Segmenter) -> Result<()> {
         let mut normalized = Default::default();
-        for (plain, _) in segmenter.special.split(word, true) {
-            segmenter.normalizer.apply(&word[plain.clone()], false, &mut normalized);
+        for (plain, _) in segmenter.added.raw.split(word, true) {
+            segmenter.normalizer.apply(&word[plain.clone()], false, &mut normalized)?;
             let word = normalized.text(&word[plain]).as_bytes();
             if word.is_empty() || count == 0 {
                 continue;
@@ -51,7 +51,8 @@ impl WordCounts {
                         .into(),
                 )
             })?;
-            self.words.visit(word, &[0, word.len()], |_, total| *total += count);
+            let add = |_, total: Option<&mut u64>| *total.expect("no word is too long") += count;
+            self.words.visit(word, std::iter::once(0..word.len()), usize::MAX, add);
         }
         Ok(())
     }
@@ -91,12 +92,15 @@ impl Visitor for WordCounts {
 
     #[inline]
     fn words(&mut self, words: &Words, _: &Stop) -> Result<()> {
-        self.weight += (words.bounds[words.bounds.len() - 1] - words.bounds[0]) as u64;
-        self.words.tally(words.text.as_bytes(), words.bounds);
+        let batch = words.batch;
+        self.weight +=
+            batch.ends.last().zip(batch.starts.first()).map_or(0, |(end, start)| end - start)
+                as u64;
+        self.words.tally(batch.text.as_bytes(), batch.spans());
         Ok(())
     }
 
-    fn special(&mut self, _: usize, _: Range<usize>) {}
+    fn added(&mut self, _: usize, _: Range<usize>) {}
 }
 
 struct Counter {
@@ -110,7 +114,7 @@ impl Worker for Counter {
 
     fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<()> {
         let Self { segmenter, scratch, counts } = self;
-        let parse_special = chunk.may_hold(&segmenter.special);
+        let parse_special = chunk.may_hold(&segmenter.added.raw);
         chunk.for_each_document(|text, _| {
             segmenter.visit(text, parse_special, scratch, stop, counts)
         })?;

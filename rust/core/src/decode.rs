@@ -1,17 +1,177 @@
 //! From ids back to bytes.
+//!
+//! A decoder's steps act on each token until one of them joins the tokens, and on the whole text
+//! after that. What the first kind make of each token is worked out once and kept in a table.
 
 use std::fmt::Display;
+use std::sync::OnceLock;
 
+use crate::normalize::{Normalizer, Step as TextStep};
+use crate::vocab::{Kind, Strings, fallback_byte};
 use crate::{Error, Result, Tokenizer};
 
+pub(crate) enum Step {
+    /// Puts a space before each token but the first, unless it has the prefix, which goes.
+    WordPiece {
+        prefix: Option<String>,
+        cleanup: bool,
+    },
+    Metaspace {
+        marker: char,
+        drop_in_first: bool,
+    },
+    Replace(Normalizer),
+    /// Removes up to so many of a character from the start.
+    Strip(char, usize),
+}
+
+#[derive(Default)]
+pub(crate) struct Decoder {
+    pub token_steps: Vec<Step>,
+    /// Whether tokens are bytes in GPT-2's spelling. There are then no token steps.
+    pub byte_level: bool,
+    /// If tokens such as `<0xE5>` stand for bytes, how many token steps their text skips.
+    pub byte_fallback: Option<usize>,
+    pub text_steps: Vec<Step>,
+    /// Each token's bytes where it is not the first.
+    table: OnceLock<Strings>,
+}
+
+/// What WordPiece's `cleanup` replaces, in order.
+const CLEANUP: [(&str, &str); 11] = [
+    (" .", "."),
+    (" ?", "?"),
+    (" !", "!"),
+    (" ,", ","),
+    (" ' ", "'"),
+    (" n't", "n't"),
+    (" 'm", "'m"),
+    (" do not", " don't"),
+    (" 's", "'s"),
+    (" 've", "'ve"),
+    (" 're", "'re"),
+];
+
+/// While text steps run, bytes that are no character are held from here up, in a private plane.
+const HELD_BYTES: u32 = 0x10_FF00;
+
+impl Step {
+    pub fn replace(step: TextStep) -> Self {
+        Self::Replace(Normalizer { steps: vec![step] })
+    }
+
+    fn apply(&self, text: String, is_first: bool) -> Result<String> {
+        Ok(match self {
+            Self::WordPiece { prefix, cleanup } => {
+                let joined = match prefix.as_deref().and_then(|prefix| text.strip_prefix(prefix)) {
+                    _ if is_first => text,
+                    Some(rest) => rest.into(),
+                    None => [" ", &text].concat(),
+                };
+                let may_change = *cleanup && joined.contains(['.', '?', '!', ',', '\''])
+                    || *cleanup && joined.contains(" do not");
+                CLEANUP
+                    .iter()
+                    .filter(|_| may_change)
+                    .fold(joined, |text, (old, new)| text.replace(old, new))
+            }
+            Self::Metaspace { marker, drop_in_first } => {
+                text.replace(*marker, if is_first && *drop_in_first { "" } else { " " })
+            }
+            Self::Replace(replacer) => replacer.normalize(&text)?,
+            &Self::Strip(strip, most) => {
+                let count = text.chars().take(most).take_while(|&c| c == strip).count();
+                text[count * strip.len_utf8()..].into()
+            }
+        })
+    }
+}
+
+fn apply(steps: &[Step], text: String, is_first: bool) -> Result<String> {
+    steps.iter().try_fold(text, |text, step| step.apply(text, is_first))
+}
+
+impl Decoder {
+    pub fn of_bytes() -> Self {
+        Self { byte_level: true, ..Self::default() }
+    }
+}
+
 impl Tokenizer {
-    /// Appends the bytes of one id to `out`.
+    /// The bytes of `ids`. Unless they are to be `exact`, a run of fallback tokens
+    /// that is not UTF-8 gives one U+FFFD for each, as in `tokenizers`.
+    pub fn decode(&self, ids: &[i64], skip_special: bool, exact: bool) -> Result<Vec<u8>> {
+        let (decoder, vocab) = (&self.decoder, &self.vocab);
+        let table = match decoder.table.get() {
+            Some(table) => table,
+            None => {
+                let table = self.decoding_table()?;
+                decoder.table.get_or_init(|| table)
+            }
+        };
+        let (mut out, mut run) = (Vec::with_capacity(6 * ids.len() + 16), Vec::new());
+        // Until a token has been seen, if the first is treated differently.
+        let mut is_first = !decoder.token_steps.is_empty();
+        for &id in ids {
+            let index =
+                usize::try_from(id).ok().filter(|&index| vocab.kind(index) != Kind::Missing);
+            let id = index.ok_or_else(|| self.unknown_id(id))? as u32;
+            if skip_special && vocab.is_special[id as usize] {
+                continue;
+            }
+            if decoder.byte_fallback.is_some() {
+                if let Some(byte) = fallback_byte(vocab.token(id)) {
+                    run.push(byte);
+                    continue;
+                }
+                self.finish_run(&mut run, &mut is_first, exact, &mut out)?;
+            }
+            match std::mem::take(&mut is_first) {
+                true => out.extend(self.decode_token(id, true)?),
+                false => table.append_to(id, &mut out),
+            }
+        }
+        self.finish_run(&mut run, &mut is_first, exact, &mut out)?;
+        if decoder.text_steps.is_empty() {
+            Ok(out)
+        } else {
+            apply_to_bytes(&decoder.text_steps, out, true)
+        }
+    }
+
+    fn decode_token(&self, id: u32, is_first: bool) -> Result<Vec<u8>> {
+        match self.decoder.byte_level {
+            true => Ok(self.vocab.token(id).into()),
+            false => apply(&self.decoder.token_steps, self.vocab.spelling(id).into(), is_first)
+                .map(String::into_bytes),
+        }
+    }
+
+    fn decoding_table(&self) -> Result<Strings> {
+        let mut table = Strings::default();
+        for id in 0..self.vocab.size() as u32 {
+            table.push(&self.decode_token(id, false)?);
+        }
+        Ok(table)
+    }
+
     #[inline]
-    pub fn decode_id(&self, id: i64, skip_special: bool, out: &mut Vec<u8>) -> Result<()> {
-        match usize::try_from(id).ok().and_then(|index| self.is_special.get(index)) {
-            None => return Err(self.unknown_id(id)),
-            Some(true) if skip_special => {}
-            Some(_) => self.vocab.append_to(id as u32, out),
+    fn finish_run(
+        &self,
+        run: &mut Vec<u8>,
+        is_first: &mut bool,
+        exact: bool,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        if !run.is_empty() {
+            let bytes = std::mem::take(run);
+            let bytes = if exact || str::from_utf8(&bytes).is_ok() {
+                bytes
+            } else {
+                "\u{FFFD}".repeat(bytes.len()).into()
+            };
+            let steps = &self.decoder.token_steps[self.decoder.byte_fallback.unwrap_or(0)..];
+            out.extend(apply_to_bytes(steps, bytes, std::mem::take(is_first))?);
         }
         Ok(())
     }
@@ -23,4 +183,26 @@ impl Tokenizer {
             "id {id} is not in the vocabulary, whose ids run from 0 to {last}. Is this the tokenizer that made it?"
         ))
     }
+}
+
+fn apply_to_bytes(steps: &[Step], bytes: Vec<u8>, is_first: bool) -> Result<Vec<u8>> {
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) => return apply(steps, text, is_first).map(String::into_bytes),
+        Err(error) => error.into_bytes(),
+    };
+    let mut text = String::new();
+    for part in bytes.utf8_chunks() {
+        text += part.valid();
+        text.extend(
+            part.invalid().iter().filter_map(|&byte| char::from_u32(HELD_BYTES + u32::from(byte))),
+        );
+    }
+    let mut out = Vec::new();
+    for c in apply(steps, text, is_first)?.chars() {
+        match (c as u32).checked_sub(HELD_BYTES + 0x80) {
+            Some(low) => out.push(0x80 + low as u8),
+            None => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    Ok(out)
 }

@@ -1,12 +1,15 @@
 //! The core of subword: everything that is done per byte.
 //!
 //! Training and encoding share one front end, the [`Segmenter`], which finds
-//! special tokens, normalises and splits. `docs/architecture.md` has the map.
+//! added tokens, normalises and splits. `docs/architecture.md` has the map.
 
+pub mod convert;
 pub mod corpus;
 pub mod count;
 pub mod decode;
 pub mod encode;
+pub mod frame;
+pub mod layout;
 pub mod listing;
 pub mod normalize;
 pub mod parallel;
@@ -14,12 +17,12 @@ pub mod spec;
 pub mod split;
 pub mod train;
 
+mod added;
 mod byte_level;
 mod error;
 mod models;
 mod prefetch;
 mod segment;
-mod special;
 mod tokenizer;
 mod unicode;
 mod vocab;
@@ -28,7 +31,7 @@ mod words;
 #[cfg(test)]
 mod testing;
 
+pub use added::AddedToken;
 pub use error::{Error, Result};
 pub use segment::Segmenter;
-pub use special::SpecialTokens;
 pub use tokenizer::Tokenizer;

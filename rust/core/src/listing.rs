@@ -109,61 +109,61 @@ pub fn printable(text: &str) -> String {
     out
 }
 
-/// Decodes lines of ids, which arrive in blocks that may end anywhere.
+/// Parses lines of ids, which arrive in blocks that may end anywhere.
 pub struct IdReader {
     name: String,
-    skip_special: bool,
     line: usize,
     /// The digits so far of an id that may go on in the next block.
     id: Option<i64>,
-    mid_line: bool,
+    /// The ids so far of the unfinished line, once it has begun.
+    ids: Option<Vec<i64>>,
 }
 
 impl IdReader {
-    pub fn new(name: String, skip_special: bool) -> Self {
-        Self { name, skip_special, line: 1, id: None, mid_line: false }
+    pub fn new(name: String) -> Self {
+        Self { name, line: 1, id: None, ids: None }
     }
 
-    /// The bytes for the next block. Brackets and commas count as spaces, so JSON arrays work too.
-    pub fn push(&mut self, tokenizer: &Tokenizer, block: &[u8]) -> Result<Vec<u8>> {
+    /// The text of each line that the block finishes. Brackets and commas count
+    /// as spaces, so JSON arrays work too. An empty block ends the input.
+    pub fn push(
+        &mut self,
+        block: &[u8],
+        mut decode: impl FnMut(&[i64]) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let block = if block.is_empty() && self.ids.is_some() { b"\n" } else { block };
         let mut out = Vec::new();
-        self.read(tokenizer, block, &mut out)
-            .map_err(|error| error.at(format!("{}, line {}", self.name, self.line)))?;
-        self.mid_line = block.last().map_or(self.mid_line, |&last| last != b'\n');
+        for line in block.split_inclusive(|&byte| byte == b'\n') {
+            let read = self.read(line).and_then(|ids| ids.map(|ids| decode(&ids)).transpose());
+            if let Some(text) =
+                read.map_err(|error| error.at(format!("{}, line {}", self.name, self.line)))?
+            {
+                out.extend(text);
+                out.push(b'\n');
+                self.line += 1;
+            }
+        }
         Ok(out)
     }
 
-    pub fn finish(&mut self, tokenizer: &Tokenizer) -> Result<Vec<u8>> {
-        self.push(tokenizer, if self.mid_line { b"\n" } else { b"" })
-    }
-
-    fn read(&mut self, tokenizer: &Tokenizer, block: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    /// The line's ids, if this is its end.
+    fn read(&mut self, part: &[u8]) -> Result<Option<Vec<i64>>> {
         let not_ids = || {
             Error::Input("this is not a line of ids. Give whole numbers with spaces between, as `subword encode` prints them".into())
         };
-        for &byte in block {
-            match byte {
-                b'0'..=b'9' => {
-                    let id = self.id.unwrap_or(0);
-                    // Eighteen digits cannot overflow, and are far past any id.
-                    self.id = Some(
-                        (id < 10i64.pow(17))
-                            .then(|| 10 * id + i64::from(byte - b'0'))
-                            .ok_or_else(not_ids)?,
-                    );
+        let ids = self.ids.get_or_insert_with(|| Vec::with_capacity(part.len() / 3));
+        for &byte in part {
+            match (byte, self.id.unwrap_or(0)) {
+                // Eighteen digits cannot overflow, and are far past any id.
+                (b'0'..=b'9', id @ ..100_000_000_000_000_000) => {
+                    self.id = Some(10 * id + i64::from(byte - b'0'))
                 }
-                b' ' | b'\t' | b'\r' | b'\n' | b',' | b'[' | b']' => {
-                    if let Some(id) = self.id.take() {
-                        tokenizer.decode_id(id, self.skip_special, out)?;
-                    }
-                    if byte == b'\n' {
-                        out.push(b'\n');
-                        self.line += 1;
-                    }
+                (b' ' | b'\t' | b'\r' | b'\n' | b',' | b'[' | b']', _) => {
+                    ids.extend(self.id.take())
                 }
                 _ => return Err(not_ids()),
             }
         }
-        Ok(())
+        Ok(self.ids.take_if(|_| part.ends_with(b"\n")))
     }
 }

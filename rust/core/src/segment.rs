@@ -1,61 +1,85 @@
-//! The front of the pipeline, shared by training and encoding: special tokens, normalise, split.
+//! The front of the pipeline, shared by training and encoding: added tokens, normalise, split.
 
 use std::ops::Range;
 
+use crate::Result;
+use crate::added::{AddedToken, AddedTokens};
 use crate::normalize::{self, Normalized, Normalizer};
 use crate::parallel::Stop;
-use crate::split::{self, Splitter};
-use crate::{Result, SpecialTokens};
+use crate::split::{self, Batch, Splitter};
 
-#[derive(Clone)]
 pub struct Segmenter {
-    pub special: SpecialTokens,
-    pub normalizer: Normalizer,
-    pub splitter: Splitter,
+    pub(crate) added: AddedTokens,
+    pub(crate) normalizer: Normalizer,
+    pub(crate) prefix: Option<PrefixSpace>,
+    pub(crate) splitter: Splitter,
+}
+
+/// A space that is put before text that lacks one.
+#[derive(Clone, Copy)]
+pub(crate) struct PrefixSpace {
+    /// A character that counts as a space already.
+    pub marker: char,
+    /// Whether text that follows an added token gets one too.
+    pub after_tokens: bool,
 }
 
 /// One thread's working memory for one segmenter.
 #[derive(Default)]
-pub struct Scratch {
+pub(crate) struct Scratch {
     normalized: Normalized,
+    prefixed: Normalized,
     split: split::Scratch,
 }
 
-/// A batch of words.
-pub struct Words<'a> {
-    /// Normalised text that holds no special token.
-    pub text: &'a str,
-    /// Each pair of neighbours is one word of `text`.
-    pub bounds: &'a [usize],
-    normalized: &'a Normalized,
-    offset: usize,
+/// A batch of words of normalised text.
+pub(crate) struct Words<'a> {
+    pub batch: Batch<'a>,
+    /// The way back to the document: each rewriting, and where its input began.
+    trail: [(&'a Normalized, usize); 2],
 }
 
 impl Words<'_> {
-    /// The bytes of the document that a span of `text` came from.
+    /// The bytes of the document that a span of the batch's text came from.
     #[inline]
     pub fn original(&self, span: Range<usize>) -> Range<usize> {
-        let span = self.normalized.original(span);
-        self.offset + span.start..self.offset + span.end
+        let span = shift(span, self.batch.base);
+        self.trail
+            .iter()
+            .fold(span, |span, (rewritten, base)| shift(rewritten.original(span), *base))
     }
 }
 
+#[inline(always)]
+fn shift(span: Range<usize>, by: usize) -> Range<usize> {
+    span.start + by..span.end + by
+}
+
 /// Receives the parts of a document in order.
-pub trait Visitor {
-    /// Whether the visitor calls [`Words::original`].
+pub(crate) trait Visitor {
+    /// Whether the visitor uses positions in the document.
     const OFFSETS: bool;
 
     fn words(&mut self, words: &Words, stop: &Stop) -> Result<()>;
 
-    /// `index` is the token's place among the special tokens.
-    fn special(&mut self, index: usize, span: Range<usize>);
+    /// `index` is the token's place among the added tokens.
+    fn added(&mut self, index: usize, span: Range<usize>);
 }
 
 impl Segmenter {
+    pub fn new(added: Vec<AddedToken>, normalizer: Normalizer, splitter: Splitter) -> Result<Self> {
+        Ok(Self {
+            added: AddedTokens::new(added, &normalizer)?,
+            normalizer,
+            prefix: None,
+            splitter,
+        })
+    }
+
     /// The most text that is done sooner than a thread could help, or Ctrl-C be missed.
     /// A pattern can take quadratic time.
     pub fn small_job_bytes(&self) -> usize {
-        if matches!(self.splitter, Splitter::Pattern(_)) { 4096 } else { 64 * 1024 }
+        if self.splitter.runs_a_pattern() { 4096 } else { 64 * 1024 }
     }
 
     #[inline]
@@ -67,49 +91,87 @@ impl Segmenter {
         stop: &Stop,
         visitor: &mut V,
     ) -> Result<()> {
-        for (plain, special) in self.special.split(document, parse_special) {
-            let (offset, plain) = (plain.start, &document[plain]);
-            self.normalizer.apply(plain, V::OFFSETS, &mut scratch.normalized);
-            let normalized = &scratch.normalized;
-            let text = normalized.text(plain);
-            self.splitter.split(text, &mut scratch.split, |bounds| {
-                stop.check()?;
-                visitor.words(&Words { text, bounds, normalized, offset }, stop)
-            })?;
-            if let Some((index, span)) = special {
-                visitor.special(index, span);
+        let Scratch { normalized, prefixed, split } = scratch;
+        for (raw, token) in self.added.raw.split(document, parse_special) {
+            let (raw_start, raw) = (raw.start, &document[raw]);
+            self.normalizer.apply(raw, V::OFFSETS, normalized)?;
+            let text = normalized.text(raw);
+            for (plain, token) in self.added.normalized.split(text, parse_special) {
+                let (plain_start, plain) = (plain.start, &text[plain]);
+                if let Some(prefix) = self.prefix {
+                    prefix.apply(plain, raw_start + plain_start == 0, V::OFFSETS, prefixed);
+                }
+                let trail = [(&*prefixed, plain_start), (&*normalized, raw_start)];
+                self.splitter.split(prefixed.text(plain), split, &mut |batch| {
+                    stop.check()?;
+                    visitor.words(&Words { batch, trail }, stop)
+                })?;
+                if let Some((index, span)) = token {
+                    visitor.added(index, shift(normalized.original(span), raw_start));
+                }
+            }
+            if let Some((index, span)) = token {
+                visitor.added(index, span);
             }
         }
         Ok(())
     }
 
+    /// Whether documents can be cut at all.
+    pub(crate) fn can_stream(&self) -> bool {
+        self.normalizer.is_local() && self.splitter.can_stream()
+    }
+
     /// The last place where `text` can be cut, with each side then segmented alone
     /// to the same effect, whatever follows `text` and whether or not special tokens are parsed.
     pub(crate) fn last_safe_cut(&self, text: &str) -> Option<usize> {
-        let Splitter::Named(grammar) = self.splitter else { return None };
+        if !self.can_stream() {
+            return None;
+        }
         let mut out = Normalized::default();
-        let mut edges = |segment: Range<usize>| {
-            self.normalizer.apply(&text[segment.clone()], false, &mut out);
-            let chars = out.text(&text[segment]).chars();
-            chars.clone().next().zip(chars.last()).expect("no step deletes text")
+        // A segment's first and last characters once it is normalised, if anything is left.
+        let mut edges = |segment: &str| {
+            self.normalizer.apply(segment, false, &mut out).ok()?;
+            let mut chars = out.text(segment).chars();
+            chars.clone().next().zip(chars.next_back())
         };
-        // The last segment may be unfinished, and so may a special token near the end.
-        let mut end = normalize::segment_start(text, text.len());
-        let mut after: Option<(Range<usize>, char)> = None;
-        while end > 0 {
-            let start = normalize::segment_start(text, end);
-            let (first, last) = edges(start..end);
-            if let Some((next, next_first)) = after
-                && grammar.can_cut(last, next_first)
-                && next.end + self.special.reach() <= text.len()
-                && !self.special.overlaps(text, start..next.end)
+        // The last segment may be unfinished, and so may an added token near the end.
+        let mut cut = normalize::segment_start(text, text.len());
+        let mut next: Option<(usize, char)> = None;
+        while cut > 0 {
+            let start = normalize::segment_start(text, cut);
+            let own = edges(&text[start..cut]);
+            if let (Some((_, before)), Some((end, after))) = (own, next)
+                && self.can_cut(before, after)
+                && end + self.added.raw.reach() <= text.len()
+                && !self.added.raw.overlaps(text, start..end)
+                && [start, cut, end].into_iter().all(|at| self.normalizer.separates(text, at))
             {
-                return Some(end);
+                return Some(cut);
             }
-            after = Some((start..end, first));
-            end = start;
+            next = own.map(|(first, _)| (cut, first));
+            cut = start;
         }
         None
+    }
+
+    /// The part of a safe cut that depends on the two normalised characters beside it.
+    fn can_cut(&self, before: char, after: char) -> bool {
+        self.splitter.can_cut(before, after)
+            && normalize::starts_segment(after)
+            // An added token may take in a whole run of whitespace.
+            && !(before.is_whitespace() && after.is_whitespace())
+            && (self.prefix.is_none() || after == ' ')
+            && (self.added.normalized.is_empty() || !self.added.normalized.may_bridge(before, after))
+    }
+}
+
+impl PrefixSpace {
+    fn apply(self, text: &str, is_first: bool, align: bool, out: &mut Normalized) {
+        out.reset();
+        if (is_first || self.after_tokens) && text.starts_with(|c| c != ' ' && c != self.marker) {
+            out.rewrite(text, align, |rewriter| rewriter.replace(0..0, |new| new.push(' ')));
+        }
     }
 }
 
@@ -119,43 +181,79 @@ mod tests {
 
     use super::*;
     use crate::normalize::Step;
-    use crate::split::Grammar;
+    use crate::split::{Behavior, Grammar, Matcher, Pattern, Runs, Step as Split};
     use crate::testing::{awkward_text, seeded};
+    use crate::unicode::{CJK, CONTROL, NONSPACING, PUNCTUATION};
 
     impl Visitor for Vec<String> {
         const OFFSETS: bool = false;
 
         fn words(&mut self, words: &Words, _: &Stop) -> Result<()> {
-            self.extend(words.bounds.windows(2).map(|word| words.text[word[0]..word[1]].into()));
+            self.extend(words.batch.spans().map(|word| words.batch.text[word].into()));
             Ok(())
         }
 
-        fn special(&mut self, index: usize, _: Range<usize>) {
-            self.push(format!("special {index}"));
+        fn added(&mut self, index: usize, _: Range<usize>) {
+            self.push(format!("added {index}"));
         }
     }
 
+    fn normalizer(choice: usize) -> Normalizer {
+        let steps = match choice {
+            0 => vec![],
+            1 => vec![Step::Nfc],
+            2 => vec![Step::Nfkc, Step::Lowercase],
+            3 => vec![Step::Lowercase, Step::Nfkd],
+            _ => vec![
+                Step::Remove(CONTROL),
+                Step::PlainSpaces,
+                Step::PadCjk,
+                Step::Nfd,
+                Step::Remove(NONSPACING),
+            ],
+        };
+        Normalizer { steps }
+    }
+
+    fn splitter(choice: usize) -> Splitter {
+        let digits = || {
+            Split::delimit(Matcher::Digits(Pattern::new(r"\p{N}").unwrap()), Behavior::Contiguous)
+        };
+        match choice {
+            0..5 => Split::Named(Grammar::ALL[choice]).into(),
+            5 => Split::Runs(Runs { isolated: PUNCTUATION | CJK }).into(),
+            6 => Split::delimit(Matcher::Marker('.'), Behavior::MergedWithNext).into(),
+            _ => Splitter { steps: vec![digits(), Split::Named(Grammar::Gpt2)] },
+        }
+    }
+
+    fn added_tokens() -> impl Strategy<Value = Vec<(&'static str, [bool; 5])>> {
+        let texts = prop::sample::subsequence(&["<s>", "s> <", "a1", "猫", "."][..], 0..=3);
+        (texts, any::<[[bool; 5]; 3]>())
+            .prop_map(|(texts, flags)| texts.into_iter().zip(flags).collect())
+    }
+
     proptest! {
-        #![proptest_config(seeded(1500))]
+        #![proptest_config(seeded(4000))]
 
         #[test]
         fn a_safe_cut_changes_nothing(
             text in awkward_text(),
-            grammar in prop::sample::select(&Grammar::ALL[..]),
-            steps in prop::sample::subsequence(&[Step::Nfc, Step::Nfkc, Step::Lowercase][..], 0..=2),
-            special in prop::sample::subsequence(&["<s>", "s> <", "a1"][..], 0..=3),
+            (normal, split) in (0..5usize, 0..8usize),
+            added in added_tokens(),
+            prefix in prop::option::weighted(0.2, any::<bool>()),
             parse_special: bool,
         ) {
-            let segmenter = Segmenter {
-                special: SpecialTokens::new(special.into_iter().map(String::from).collect()).unwrap(),
-                normalizer: Normalizer { steps },
-                splitter: Splitter::Named(grammar),
-            };
-            let parts = |pieces: &[&str]| {
+            let added = added.into_iter().map(|(text, [special, single_word, lstrip, rstrip, normalized])| {
+                AddedToken { text: text.into(), special, single_word, lstrip, rstrip, normalized }
+            });
+            let mut segmenter = Segmenter::new(added.collect(), normalizer(normal), splitter(split)).unwrap();
+            segmenter.prefix = prefix.map(|after_tokens| PrefixSpace { marker: ' ', after_tokens });
+            let mut scratch = Scratch::default();
+            let mut parts = |pieces: &[&str]| {
                 let mut parts = Vec::new();
                 for piece in pieces {
-                    let (mut scratch, stop) = (Scratch::default(), Stop::default());
-                    segmenter.visit(piece, parse_special, &mut scratch, &stop, &mut parts).unwrap();
+                    segmenter.visit(piece, parse_special, &mut scratch, &Stop::default(), &mut parts).unwrap();
                 }
                 parts
             };

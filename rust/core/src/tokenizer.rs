@@ -1,64 +1,87 @@
-use std::fmt::Write;
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
-use crate::models::{Bpe, Merge};
-use crate::vocab::Vocab;
-use crate::{Result, Segmenter, byte_level, encode};
+use crate::Segmenter;
+use crate::decode::Decoder;
+use crate::encode::{self, Marker, Trim};
+use crate::frame::Frame;
+use crate::models::{Alphabet, Bpe, Merge, Model};
+use crate::vocab::{Kind, Vocab};
 
-/// An immutable tokenizer. `encode`, `decode` and `spec` hold what it does.
+/// An immutable tokenizer. `encode`, `decode`, `spec` and `convert` hold what it does.
 pub struct Tokenizer {
     pub(crate) segmenter: Arc<Segmenter>,
-    /// In the order of the segmenter's special tokens.
-    pub(crate) special_ids: Vec<u32>,
-    /// By id.
-    pub(crate) is_special: Vec<bool>,
-    /// A special token's bytes are its text.
+    /// In the order of the segmenter's added tokens.
+    pub(crate) added_ids: Vec<u32>,
+    pub(crate) marker: Option<Marker>,
     pub(crate) vocab: Vocab,
-    pub(crate) model: Bpe,
+    pub(crate) model: Model,
+    pub(crate) trim: Option<Trim>,
     pub(crate) frame: Frame,
+    pub(crate) decoder: Decoder,
+    /// The tokenizer.json that it was read from, if any.
+    pub(crate) source: Option<String>,
     /// Working memory that no call is using.
     #[expect(clippy::vec_box, reason = "taking one out must not copy it")]
     pub(crate) idle: Mutex<Vec<Box<encode::Scratch>>>,
 }
 
-/// The ids that a model expects around a document.
-#[derive(Default)]
-pub(crate) struct Frame {
-    pub before: Vec<u32>,
-    pub after: Vec<u32>,
-    /// The post-processor that they were read from.
-    pub spec: serde_json::Value,
-}
-
 impl Tokenizer {
-    pub(crate) fn new(
+    /// Byte-level BPE with no frame, which is the shape that `to_json` can write afresh.
+    pub(crate) fn of_bytes(
         segmenter: Arc<Segmenter>,
-        special_ids: Vec<u32>,
+        added_ids: Vec<u32>,
         vocab: Vocab,
         merges: Vec<Merge>,
-        frame: Frame,
-    ) -> Result<Self> {
-        let mut is_special = vec![false; vocab.size()];
-        special_ids.iter().for_each(|&id| is_special[id as usize] = true);
-        let model = Bpe::new(&vocab, merges, &is_special)?;
-        Ok(Self { segmenter, special_ids, is_special, vocab, model, frame, idle: Mutex::default() })
+        ignore_merges: bool,
+    ) -> Self {
+        let alphabet = Alphabet { byte_level: true, ..Alphabet::default() };
+        let model = Model::Bpe(Bpe::new(&vocab, merges, alphabet, ignore_merges).into());
+        let (frame, decoder) = (Frame::default(), Decoder::of_bytes());
+        Self {
+            segmenter,
+            added_ids,
+            marker: None,
+            vocab,
+            model,
+            trim: None,
+            frame,
+            decoder,
+            source: None,
+            idle: Mutex::default(),
+        }
     }
 
     pub fn segmenter(&self) -> &Arc<Segmenter> {
         &self.segmenter
     }
 
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    pub fn model_name(&self) -> &'static str {
+        self.model.name()
+    }
+
+    pub fn unknown_token_id(&self) -> Option<u32> {
+        self.model.unknown()
+    }
+
+    /// One more than the highest id.
     pub fn vocab_size(&self) -> usize {
         self.vocab.size()
     }
 
+    /// Each token as tokenizer.json spells it, with its id.
+    pub fn spellings(&self) -> impl Iterator<Item = (Cow<'_, str>, u32)> {
+        let ids = (0..self.vocab.size()).filter(|&id| self.vocab.kind(id) != Kind::Missing);
+        ids.map(|id| (self.vocab.spelling(id as u32), id as u32))
+    }
+
     pub fn special_tokens(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.segmenter
-            .special
-            .texts()
-            .iter()
-            .map(String::as_str)
-            .zip(self.special_ids.iter().copied())
+        let added = self.segmenter.added.all.iter().zip(&self.added_ids);
+        added.filter(|(token, _)| token.special).map(|(token, &id)| (token.text.as_str(), id))
     }
 
     /// The two sides of each merge, in order.
@@ -69,21 +92,7 @@ impl Tokenizer {
             .map(|merge| (self.vocab.token(merge.left), self.vocab.token(merge.right)))
     }
 
-    /// A token as tokenizer.json spells it.
-    pub fn spelling(&self, id: u32) -> String {
-        match self.is_special[id as usize] {
-            true => self.piece(id),
-            false => byte_level::spell(self.vocab.token(id)).collect(),
-        }
-    }
-
-    /// A token for reading: its text, with `<0xE5>` for a byte that is only part of a character.
     pub fn piece(&self, id: u32) -> String {
-        let mut piece = String::new();
-        for part in self.vocab.token(id).utf8_chunks() {
-            piece += part.valid();
-            part.invalid().iter().for_each(|byte| _ = write!(piece, "<0x{byte:02X}>"));
-        }
-        piece
+        self.vocab.piece(id)
     }
 }

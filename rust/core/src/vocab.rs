@@ -1,73 +1,154 @@
-//! The bytes of every token, by id.
+//! Every token, by id.
 
-use crate::byte_level::BYTE_OF_ID;
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use crate::byte_level::{self, BYTE_OF_ID};
 
 /// The most ids in a vocabulary.
 pub const MAX_SIZE: usize = 1 << 24;
 
-#[derive(Clone)]
-pub struct Vocab {
+/// The most ids that may have no token.
+pub const MAX_GAPS: usize = 1 << 20;
+
+/// Byte strings laid end to end.
+pub struct Strings {
     bytes: Vec<u8>,
-    /// Token `id` is `bytes[bounds[id]..bounds[id + 1]]`.
+    /// String `index` is `bytes[bounds[index]..bounds[index + 1]]`.
     bounds: Vec<usize>,
 }
 
-impl Default for Vocab {
+impl Default for Strings {
     fn default() -> Self {
         Self { bytes: Vec::new(), bounds: vec![0] }
     }
 }
 
+impl Strings {
+    #[inline]
+    pub fn get(&self, index: u32) -> &[u8] {
+        &self.bytes[self.bounds[index as usize]..self.bounds[index as usize + 1]]
+    }
+
+    #[inline]
+    pub fn append_to(&self, index: u32, out: &mut Vec<u8>) {
+        let (start, string) = (self.bounds[index as usize], self.get(index));
+        // A copy of fixed size is two instructions, where one of any size is a call.
+        match self.bytes[start..].first_chunk::<16>() {
+            Some(padded) if string.len() <= 16 => {
+                let length = out.len() + string.len();
+                out.extend_from_slice(padded);
+                out.truncate(length);
+            }
+            _ => out.extend_from_slice(string),
+        }
+    }
+
+    pub fn push(&mut self, string: &[u8]) {
+        self.bytes.extend_from_slice(string);
+        self.bounds.push(self.bytes.len());
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// A token of a byte-level model, held as the bytes that its spelling stands for.
+    Bytes,
+    /// A token of any other model.
+    Text,
+    /// A token that the model cannot make, held as it is spelled.
+    Verbatim,
+    /// An id with no token.
+    Missing,
+}
+
+#[derive(Default)]
+pub struct Vocab {
+    tokens: Strings,
+    kinds: Vec<Kind>,
+    /// By id: whether it is a control token.
+    pub is_special: Vec<bool>,
+}
+
 impl Vocab {
     /// The 256 bytes, in GPT-2's order.
     pub fn of_bytes() -> Self {
-        Self { bytes: BYTE_OF_ID.to_vec(), bounds: (0..=256).collect() }
+        let mut vocab = Self::default();
+        BYTE_OF_ID.iter().for_each(|&byte| _ = vocab.push(&[byte], Kind::Bytes));
+        vocab
     }
 
     #[inline]
     pub fn size(&self) -> usize {
-        self.bounds.len() - 1
+        self.kinds.len()
     }
 
     #[inline]
     pub fn token(&self, id: u32) -> &[u8] {
-        &self.bytes[self.bounds[id as usize]..self.bounds[id as usize + 1]]
+        self.tokens.get(id)
     }
 
     #[inline]
-    pub fn append_to(&self, id: u32, out: &mut Vec<u8>) {
-        let (start, token) = (self.bounds[id as usize], self.token(id));
-        // A copy of fixed size is two instructions, where one of any size is a call.
-        match self.bytes[start..].first_chunk::<16>() {
-            Some(padded) if token.len() <= 16 => {
-                let length = out.len() + token.len();
-                out.extend_from_slice(padded);
-                out.truncate(length);
-            }
-            _ => out.extend_from_slice(token),
-        }
+    pub fn kind(&self, id: usize) -> Kind {
+        self.kinds.get(id).copied().unwrap_or(Kind::Missing)
     }
 
-    pub fn tokens(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        (0..self.size() as u32).map(|id| (id, self.token(id)))
+    /// The tokens that the model can make.
+    pub fn model_tokens(&self) -> impl Iterator<Item = (u32, &[u8])> + Clone {
+        let ids = (0..self.size() as u32)
+            .filter(|&id| matches!(self.kinds[id as usize], Kind::Bytes | Kind::Text));
+        ids.map(|id| (id, self.token(id)))
+    }
+
+    /// The ids of the tokens `<0x00>` to `<0xFF>`.
+    pub fn fallback_ids(&self) -> [Option<u32>; 256] {
+        let mut ids = [None; 256];
+        for (id, token) in self.model_tokens() {
+            if let Some(byte) =
+                fallback_byte(token).filter(|_| !token[3..].iter().any(u8::is_ascii_lowercase))
+            {
+                ids[byte as usize] = Some(id);
+            }
+        }
+        ids
     }
 
     /// Adds a token, and returns its id.
-    pub fn push(&mut self, token: &[u8]) -> u32 {
-        self.bytes.extend_from_slice(token);
-        self.close()
-    }
-
-    /// Adds the token made of two others, and returns its id.
-    pub fn push_joined(&mut self, left: u32, right: u32) -> u32 {
-        for id in [left as usize, right as usize] {
-            self.bytes.extend_from_within(self.bounds[id]..self.bounds[id + 1]);
-        }
-        self.close()
-    }
-
-    fn close(&mut self) -> u32 {
-        self.bounds.push(self.bytes.len());
+    pub fn push(&mut self, token: &[u8], kind: Kind) -> u32 {
+        self.tokens.push(token);
+        self.kinds.push(kind);
+        self.is_special.push(false);
         self.size() as u32 - 1
     }
+
+    pub fn push_special(&mut self, text: &str) -> u32 {
+        let id = self.push(text.as_bytes(), Kind::Verbatim);
+        self.is_special[id as usize] = true;
+        id
+    }
+
+    /// A token as tokenizer.json spells it.
+    pub fn spelling(&self, id: u32) -> Cow<'_, str> {
+        match self.kinds[id as usize] {
+            Kind::Bytes => byte_level::spell(self.token(id)).collect(),
+            _ => String::from_utf8_lossy(self.token(id)),
+        }
+    }
+
+    /// A token for reading: its text, with `<0xE5>` for a byte that is only part of a character.
+    pub fn piece(&self, id: u32) -> String {
+        let mut piece = String::new();
+        for part in self.token(id).utf8_chunks() {
+            piece += part.valid();
+            part.invalid().iter().for_each(|byte| _ = write!(piece, "<0x{byte:02X}>"));
+        }
+        piece
+    }
+}
+
+/// The byte that a token such as `<0xE5>` stands for.
+#[inline]
+pub fn fallback_byte(token: &[u8]) -> Option<u8> {
+    let &[b'<', b'0', b'x', high, low, b'>'] = token else { return None };
+    Some((char::from(high).to_digit(16)? * 16 + char::from(low).to_digit(16)?) as u8)
 }

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use super::json_lines;
-use crate::{Result, SpecialTokens};
+use crate::Result;
+use crate::added::Finder;
 
 /// How a file, a JSON record or a string is cut into documents.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +60,7 @@ impl Chunk {
     }
 
     /// Whether any document may hold a special token. One search spares many short ones.
-    pub(crate) fn may_hold(&self, special: &SpecialTokens) -> bool {
+    pub(crate) fn may_hold(&self, special: &Finder) -> bool {
         // JSON can spell a token with escapes.
         matches!(self.records, Records::JsonLines(_))
             || special.overlaps(&self.text, 0..self.text.len())
@@ -67,10 +68,7 @@ impl Chunk {
 
     /// Calls `visit` with each document, and whether it ends in this chunk.
     #[inline]
-    pub(crate) fn for_each_document(
-        &self,
-        mut visit: impl FnMut(&str, bool) -> Result<()>,
-    ) -> Result<()> {
+    pub fn for_each_document(&self, mut visit: impl FnMut(&str, bool) -> Result<()>) -> Result<()> {
         let visit: &mut dyn FnMut(&str, bool) -> Result<()> = &mut visit;
         match &self.records {
             &Records::Stretch { resumes, unfinished } => {

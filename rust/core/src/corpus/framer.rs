@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::MAX_PIECE_BYTES;
 use super::chunk::{Chunk, Documents, Origin, Records, count_newlines};
-use crate::split::Splitter;
 use crate::{Error, Result, Segmenter};
 
 pub struct Framer {
@@ -90,15 +89,15 @@ impl Framer {
 
     fn too_long(&self) -> Error {
         let limit = MAX_PIECE_BYTES >> 20;
-        let message = match (&self.field, &self.segmenter.splitter) {
+        let message = match (&self.field, self.segmenter.can_stream()) {
             (Some(_), _) => {
                 format!("this line is over {limit} MiB. JSON Lines has one object to a line")
             }
-            (None, Splitter::Pattern(_)) => format!(
-                "a pattern needs whole documents, and this one is over {limit} MiB. \
-                 Set documents (--documents) to lines or paragraphs, or use a named split"
+            (None, false) => format!(
+                "this pattern or tokenizer needs whole documents, and this one is over {limit} MiB. \
+                 Set documents (--documents) to lines or paragraphs, or train with a named split"
             ),
-            (None, Splitter::Named(_)) => {
+            (None, true) => {
                 format!("over {limit} MiB of text pass with no break between words. Is this text?")
             }
         };

@@ -1,18 +1,22 @@
-//! The one encoding pipeline: special tokens, normalise, split, model, frame.
+//! The one encoding pipeline: added tokens, normalise, split, model, frame.
 
-mod cache;
 mod sink;
+mod word;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use cache::Cache;
-pub use sink::{Count, Ids, Sink, Spans};
+pub use sink::{Count, Ids, NO_WORD, Sink, Spans};
+pub(crate) use word::Marker;
 
 use crate::corpus::Chunk;
 use crate::parallel::{Stop, Watch, Worker};
 use crate::segment::{self, Visitor, Words};
+use crate::words::{Cache, Items};
 use crate::{Result, Tokenizer};
+
+/// Longer words seldom come again.
+const LONGEST_CACHED_WORD: usize = 30;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -26,12 +30,22 @@ pub struct Options {
 #[derive(Default)]
 pub(crate) struct Scratch {
     segment: segment::Scratch,
-    cache: Cache,
+    /// Without offsets, and with.
+    caches: [Cache; 2],
+    word: word::Scratch,
+}
+
+/// Leaves a token's spaces out of its span, as RoBERTa does.
+#[derive(Clone, Copy)]
+pub(crate) struct Trim {
+    /// Whether a single space at the start of the document stays in.
+    pub keep_prefix_space: bool,
 }
 
 impl Tokenizer {
     /// Encodes one short document on the calling thread.
     pub fn encode<K: Sink>(&self, text: &str, options: Options, sink: &mut K) -> Result<()> {
+        sink.expect(text.len());
         let mut scratch = self.take_scratch();
         let result =
             self.encode_piece(text, (true, true), options, &mut scratch, &Stop::default(), sink);
@@ -72,9 +86,19 @@ impl Tokenizer {
         sink: &mut K,
     ) -> Result<()> {
         if begins && options.add_special_tokens {
-            sink.frame(&self.frame.before);
+            sink.push(Items::Many(&self.frame.before));
         }
-        let mut encoder = Encoder { tokenizer: self, cache: &mut scratch.cache, sink };
+        let (cache, parse_special) =
+            (&mut scratch.caches[usize::from(K::OFFSETS)], options.parse_special);
+        let mut encoder = Encoder {
+            tokenizer: self,
+            text,
+            begins,
+            parse_special,
+            cache,
+            word: &mut scratch.word,
+            sink,
+        };
         self.segmenter.visit(
             text,
             options.parse_special,
@@ -85,7 +109,7 @@ impl Tokenizer {
         sink.end_piece(text);
         if ends {
             if options.add_special_tokens {
-                sink.frame(&self.frame.after);
+                sink.push(Items::Many(&self.frame.after));
             }
             sink.end_document();
         }
@@ -106,7 +130,12 @@ impl Tokenizer {
 
 struct Encoder<'a, K> {
     tokenizer: &'a Tokenizer,
+    /// The piece in hand, and whether it begins its document.
+    text: &'a str,
+    begins: bool,
+    parse_special: bool,
     cache: &'a mut Cache,
+    word: &'a mut word::Scratch,
     sink: &'a mut K,
 }
 
@@ -115,23 +144,77 @@ impl<K: Sink> Visitor for Encoder<'_, K> {
 
     #[inline]
     fn words(&mut self, words: &Words, stop: &Stop) -> Result<()> {
-        let Self { tokenizer, cache, sink } = self;
-        cache.encode(&tokenizer.model, words, stop, |word, ids| {
-            sink.push(ids);
-            if K::OFFSETS {
-                let mut end = word.start;
-                sink.place_word(ids.as_slice().iter().map(|&id| {
-                    let start = end;
-                    end += tokenizer.vocab.token(id).len();
-                    words.original(start..end)
-                }));
-            }
-        })
+        let Self { tokenizer, parse_special, begins, .. } = *self;
+        let Self { cache, word: scratch, sink, .. } = self;
+        let text = words.batch.text.as_bytes();
+        let mut compute = |word: &[u8], items: &mut Vec<u32>| match K::OFFSETS {
+            true => tokenizer.encode_word::<true>(word, parse_special, scratch, items, stop),
+            false => tokenizer.encode_word::<false>(word, parse_special, scratch, items, stop),
+        };
+        let place = |word_start: usize, &[id, start, end]: &[u32; 3]| {
+            let span = word_start + start as usize..word_start + end as usize;
+            let Some(trim) = tokenizer.trim else { return (id, words.original(span)) };
+            let is_first = begins && words.original(span.clone()).start == 0;
+            let spaces = |bytes: &mut dyn Iterator<Item = &u8>| {
+                bytes.take_while(|&&byte| byte == b' ').count()
+            };
+            let token = &text[span.clone()];
+            (
+                id,
+                words.original(trim.apply(
+                    span,
+                    spaces(&mut token.iter()),
+                    spaces(&mut token.iter().rev()),
+                    is_first,
+                )),
+            )
+        };
+        cache.visit(
+            text,
+            words.batch.spans(),
+            LONGEST_CACHED_WORD,
+            &mut compute,
+            #[inline(always)]
+            |word, items| match K::OFFSETS {
+                true => sink.place(
+                    items.as_slice().as_chunks().0.iter().map(|token| place(word.start, token)),
+                ),
+                false => sink.push(items),
+            },
+        )
     }
 
-    fn special(&mut self, index: usize, span: Range<usize>) {
-        self.sink.push(cache::WordIds::Many(&self.tokenizer.special_ids[index..=index]));
-        self.sink.place_word([span].into_iter());
+    fn added(&mut self, index: usize, span: Range<usize>) {
+        let id = self.tokenizer.added_ids[index];
+        if !K::OFFSETS {
+            return self.sink.push(Items::Many(&[id]));
+        }
+        let span = self.tokenizer.trim.map_or(span.clone(), |trim| {
+            let (token, is_first) = (&self.text[span.clone()], self.begins && span.start == 0);
+            trim.apply(
+                span,
+                token.len() - token.trim_start().len(),
+                token.len() - token.trim_end().len(),
+                is_first,
+            )
+        });
+        self.sink.place([(id, span)].into_iter());
+    }
+}
+
+impl Trim {
+    /// `span` without so many bytes of space at each end.
+    #[inline]
+    fn apply(
+        self,
+        span: Range<usize>,
+        leading: usize,
+        trailing: usize,
+        is_first: bool,
+    ) -> Range<usize> {
+        let start = span.start
+            + if self.keep_prefix_space && is_first && leading == 1 { 0 } else { leading };
+        start..start.max(span.end - trailing)
     }
 }
 
@@ -147,6 +230,7 @@ impl<K: Sink, T: Send + 'static> Worker for ChunkEncoder<K, T> {
 
     fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<T> {
         let mut sink = K::default();
+        sink.expect(chunk.len());
         let mut begins = !chunk.resumes();
         chunk.for_each_document(|text, ends| {
             let edges = (std::mem::replace(&mut begins, true), ends);

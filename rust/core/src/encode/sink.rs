@@ -2,26 +2,26 @@
 
 use std::ops::Range;
 
-use super::cache::WordIds;
 use crate::unicode;
+use crate::words::Items;
 
 pub trait Sink: Default + Send + 'static {
+    /// Whether tokens come through `place`, not `push`.
     const OFFSETS: bool = false;
 
-    fn push(&mut self, ids: WordIds);
+    /// Adds ids with no place in the text: any, for a sink without offsets, and the frame for one with.
+    fn push(&mut self, ids: Items);
 
-    /// Gives the byte span, within the piece in hand, of each id just pushed.
-    fn place_word(&mut self, _spans: impl Iterator<Item = Range<usize>>) {}
+    /// Adds the tokens of one word, each with its bytes in the piece in hand.
+    fn place(&mut self, _tokens: impl Iterator<Item = (u32, Range<usize>)>) {}
 
-    /// Adds ids that stand for no text.
-    fn frame(&mut self, ids: &[u32]) {
-        self.push(WordIds::Many(ids));
-    }
+    /// Makes room for about as many tokens as so much text has.
+    fn expect(&mut self, _bytes: usize) {}
 
     /// Ends a piece of a document. Most documents are one piece.
     fn end_piece(&mut self, _text: &str) {}
 
-    fn end_document(&mut self) {}
+    fn end_document(&mut self);
 
     /// Adds the results for the text that comes next.
     fn append(&mut self, next: Self);
@@ -37,7 +37,7 @@ pub struct Count {
 
 impl Sink for Count {
     #[inline(always)]
-    fn push(&mut self, ids: WordIds) {
+    fn push(&mut self, ids: Items) {
         self.tokens += ids.as_slice().len() as u64;
     }
 
@@ -66,8 +66,12 @@ pub struct Ids {
 
 impl Sink for Ids {
     #[inline(always)]
-    fn push(&mut self, ids: WordIds) {
-        push_ids(&mut self.ids, ids);
+    fn push(&mut self, ids: Items) {
+        ids.append_to(&mut self.ids);
+    }
+
+    fn expect(&mut self, bytes: usize) {
+        self.ids.reserve(bytes / 2 + 8);
     }
 
     fn end_document(&mut self) {
@@ -80,98 +84,101 @@ impl Sink for Ids {
     }
 }
 
-#[inline(always)]
-fn push_ids(out: &mut Vec<u32>, ids: WordIds) {
-    match ids {
-        WordIds::Few(padded, count) => {
-            let length = out.len() + count;
-            out.extend_from_slice(padded);
-            out.truncate(length);
-        }
-        WordIds::Many(ids) => out.extend_from_slice(ids),
-    }
-}
+/// The word id of the frame, which is in no word.
+pub const NO_WORD: i64 = -1;
 
-/// The ids of one document, with the text that each came from.
+/// The ids of documents, with the text that each came from.
 #[derive(Default)]
 pub struct Spans {
-    pub ids: Vec<u32>,
-    /// In code points. A token that is part of a character covers all of it.
-    pub offsets: Vec<(usize, usize)>,
-    /// The index of each token's word. The frame is in no word.
-    pub word_ids: Vec<Option<usize>>,
-    /// Offsets from this index on are still in bytes.
+    pub tokens: Ids,
+    /// For each token: its start and end in code points, and the index of its word.
+    /// A token that is part of a character covers all of it.
+    pub places: Vec<[i64; 3]>,
+    /// Places from this index on are still in bytes.
     converted: usize,
-    chars: usize,
-    words: usize,
+    /// How many the unfinished document has so far.
+    chars: i64,
+    words: i64,
 }
 
 impl Sink for Spans {
     const OFFSETS: bool = true;
 
-    #[inline(always)]
-    fn push(&mut self, ids: WordIds) {
-        push_ids(&mut self.ids, ids);
+    fn push(&mut self, ids: Items) {
+        self.tokens.push(ids);
+        self.places.resize(self.tokens.ids.len(), [0, 0, NO_WORD]);
+        self.converted = self.places.len();
     }
 
     #[inline(always)]
-    fn place_word(&mut self, spans: impl Iterator<Item = Range<usize>>) {
-        for span in spans {
-            self.offsets.push((span.start, span.end));
-            self.word_ids.push(Some(self.words));
+    fn place(&mut self, tokens: impl Iterator<Item = (u32, Range<usize>)>) {
+        for (id, span) in tokens {
+            self.tokens.ids.push(id);
+            self.places.push([span.start as i64, span.end as i64, self.words]);
         }
         self.words += 1;
     }
 
-    fn frame(&mut self, ids: &[u32]) {
-        self.ids.extend(ids);
-        self.offsets.resize(self.ids.len(), (0, 0));
-        self.word_ids.resize(self.ids.len(), None);
-        self.converted = self.ids.len();
+    fn expect(&mut self, bytes: usize) {
+        self.tokens.expect(bytes);
+        self.places.reserve(bytes / 3 + 8);
     }
 
     fn end_piece(&mut self, text: &str) {
         let text = text.as_bytes();
         if self.chars > 0 || !text.is_ascii() {
-            let mut starts = CharCursor { text, at: 0, chars: self.chars };
-            let mut ends = starts;
-            for (start, end) in &mut self.offsets[self.converted..] {
-                (*start, *end) = (starts.chars_before(*start + 1) - 1, ends.chars_before(*end));
+            let mut cursor = CharCursor { text, at: 0, chars: self.chars };
+            for [start, end, _] in &mut self.places[self.converted..] {
+                let inside_char =
+                    text.get(*start as usize).is_some_and(|&byte| unicode::is_continuation(byte));
+                (*start, *end) = (
+                    cursor.chars_before(*start as usize) - i64::from(inside_char),
+                    cursor.chars_before(*end as usize),
+                );
             }
+            self.chars = cursor.chars_before(text.len());
+        } else {
+            self.chars = text.len() as i64;
         }
-        self.converted = self.offsets.len();
-        self.chars += unicode::count_chars(text);
+        self.converted = self.places.len();
     }
 
-    fn append(&mut self, next: Self) {
-        self.ids.extend(next.ids);
-        for ((start, end), word) in next.offsets.into_iter().zip(next.word_ids) {
-            self.offsets.push(if word.is_some() {
-                (self.chars + start, self.chars + end)
-            } else {
-                (0, 0)
-            });
-            self.word_ids.push(word.map(|word| self.words + word));
+    fn end_document(&mut self) {
+        self.tokens.end_document();
+        (self.chars, self.words) = (0, 0);
+    }
+
+    fn append(&mut self, mut next: Self) {
+        let first_end = next.tokens.ends.first().copied();
+        for place in next.places[..first_end.unwrap_or(next.tokens.ids.len())]
+            .iter_mut()
+            .filter(|place| place[2] != NO_WORD)
+        {
+            *place = [place[0] + self.chars, place[1] + self.chars, place[2] + self.words];
         }
-        self.converted = self.offsets.len();
-        self.chars += next.chars;
-        self.words += next.words;
+        if first_end.is_some() {
+            (self.chars, self.words) = (0, 0);
+        }
+        (self.chars, self.words) = (self.chars + next.chars, self.words + next.words);
+        self.tokens.append(next.tokens);
+        self.places.extend_from_slice(&next.places);
+        self.converted = self.places.len();
     }
 }
 
-/// Counts characters while it moves forward through a text.
-#[derive(Clone, Copy)]
+/// Counts characters while it moves through a text, mostly forward.
 struct CharCursor<'a> {
     text: &'a [u8],
     at: usize,
-    chars: usize,
+    chars: i64,
 }
 
 impl CharCursor<'_> {
-    /// How many characters start before byte `at`, which never goes down from call to call.
+    /// How many characters start before byte `at`.
     #[inline]
-    fn chars_before(&mut self, at: usize) -> usize {
-        self.chars += unicode::count_chars(&self.text[self.at..at]);
+    fn chars_before(&mut self, at: usize) -> i64 {
+        let between = unicode::count_chars(&self.text[self.at.min(at)..self.at.max(at)]) as i64;
+        self.chars += if at < self.at { -between } else { between };
         self.at = at;
         self.chars
     }

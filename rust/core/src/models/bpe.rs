@@ -1,13 +1,18 @@
-//! Byte-level BPE: a word starts as its bytes, and merges apply in the order learned.
+//! BPE: a word starts as its bytes or its characters, and merges apply in the order learned.
+
+use std::ops::Range;
 
 use hashbrown::HashMap;
 
 use super::merger::{Merger, NO_MERGE};
+use super::shortcuts::{Joins, sure_chars};
+use super::{Output, fall_back};
 use crate::parallel::Stop;
 use crate::vocab::Vocab;
-use crate::{Error, Result, unicode};
+use crate::words::{Cache, Items};
+use crate::{Result, unicode};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Merge {
     pub left: u32,
     pub right: u32,
@@ -15,16 +20,44 @@ pub struct Merge {
     pub id: u32,
 }
 
-const NO_TOKEN: u32 = u32::MAX;
+pub(super) const NO_TOKEN: u32 = u32::MAX;
+
+/// Longer parts of a word are not worth remembering.
+const LONGEST_CACHED_PART: usize = 128;
+const PARTS_IN_A_BATCH: usize = 64;
+
+/// How a word is spelled before any merge. What it cannot spell is dropped, as in `tokenizers`.
+#[derive(Clone, Copy, Default)]
+pub struct Alphabet {
+    pub byte_level: bool,
+    /// Whether a character that is no token is spelled as `<0xE5>` and the like.
+    pub byte_fallback: bool,
+    pub unknown: Option<u32>,
+    /// Whether unknown symbols in a row are one.
+    pub fuse_unknown: bool,
+}
 
 pub struct Bpe {
     /// A merge's index is its rank, and the lowest applies first.
-    merges: Vec<Merge>,
+    pub merges: Vec<Merge>,
+    pub alphabet: Alphabet,
     ranks: HashMap<u64, u32>,
-    byte_ids: [u32; 256],
-    /// By code point: the token that a character is sure to become, whatever is beside it.
-    /// Starting from these skips two thirds of the merges in Japanese.
+    /// The bytes' own tokens, or their fallback tokens.
+    pub(super) byte_ids: [Option<u32>; 256],
+    has_every_byte: bool,
+    /// By code point: the token that a character starts as.
     char_ids: Vec<u32>,
+    joins: Option<Joins>,
+    /// With `ignore_merges`, a word that is a token is that token.
+    pub whole_words: Option<HashMap<Box<[u8]>, u32>>,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    merger: Merger,
+    /// The parts of words, without offsets and with.
+    parts: [Cache; 2],
+    bounds: Vec<usize>,
 }
 
 fn key(left: u32, right: u32) -> u64 {
@@ -32,31 +65,48 @@ fn key(left: u32, right: u32) -> u64 {
 }
 
 impl Bpe {
-    /// `is_special` marks the ids that text must never be given.
-    pub fn new(vocab: &Vocab, merges: Vec<Merge>, is_special: &[bool]) -> Result<Self> {
-        let mut byte_ids = [NO_TOKEN; 256];
-        for (id, token) in vocab.tokens() {
-            if let ([byte], false) = (token, is_special[id as usize]) {
-                byte_ids[*byte as usize] = id;
+    pub fn new(vocab: &Vocab, merges: Vec<Merge>, alphabet: Alphabet, ignore_merges: bool) -> Self {
+        let mut byte_ids = if alphabet.byte_fallback && !alphabet.byte_level {
+            vocab.fallback_ids()
+        } else {
+            [None; 256]
+        };
+        let mut chars = Vec::new();
+        for (id, token) in vocab.model_tokens().filter(|(_, token)| token.len() <= 4) {
+            if let ([byte], true) = (token, alphabet.byte_level) {
+                byte_ids[*byte as usize] = Some(id);
             }
+            let code = str::from_utf8(token).ok().and_then(|text| text.parse::<char>().ok());
+            chars.extend(code.map(|c| (c, id)));
         }
-        if let Some(byte) = byte_ids.iter().position(|&id| id == NO_TOKEN) {
-            return Err(Error::Spec(format!(
-                "model.vocab: a vocabulary without the byte 0x{byte:02X} is not supported"
-            )));
+        let mut model = Self {
+            ranks: merges
+                .iter()
+                .zip(0..)
+                .map(|(merge, rank)| (key(merge.left, merge.right), rank))
+                .collect(),
+            joins: Joins::new(vocab, &merges, alphabet.byte_level),
+            whole_words: ignore_merges
+                .then(|| vocab.model_tokens().map(|(id, token)| (token.into(), id)).collect()),
+            // UTF-8 never has the others.
+            has_every_byte: (0..0xC0).chain(0xC2..0xF5).all(|byte: usize| byte_ids[byte].is_some()),
+            merges,
+            alphabet,
+            byte_ids,
+            char_ids: Vec::new(),
+        };
+        if alphabet.byte_level {
+            chars = sure_chars(&model, vocab, chars);
         }
-        let ranks = merges
-            .iter()
-            .zip(0..)
-            .map(|(merge, rank)| (key(merge.left, merge.right), rank))
-            .collect();
-        let mut model = Self { merges, ranks, byte_ids, char_ids: Vec::new() };
-        model.char_ids = model.find_sure_chars(vocab).unwrap_or_default();
-        Ok(model)
+        model
+            .char_ids
+            .resize(chars.iter().map(|&(c, _)| c as usize + 1).max().unwrap_or(0), NO_TOKEN);
+        chars.into_iter().for_each(|(c, id)| model.char_ids[c as usize] = id);
+        model
     }
 
-    pub fn merges(&self) -> &[Merge] {
-        &self.merges
+    pub fn is_byte_level(&self) -> bool {
+        self.alphabet.byte_level
     }
 
     #[inline(always)]
@@ -64,75 +114,155 @@ impl Bpe {
         self.ranks.get(&key(left, right)).copied().unwrap_or(NO_MERGE)
     }
 
-    /// The ids of one word, which is valid UTF-8.
-    pub fn encode<'a>(
+    #[inline(always)]
+    fn char_id(&self, code: u32) -> Option<u32> {
+        self.char_ids.get(code as usize).copied().filter(|&id| id != NO_TOKEN)
+    }
+
+    pub fn encode<const OFFSETS: bool>(
         &self,
-        mut word: &[u8],
-        merger: &'a mut Merger,
+        word: &[u8],
+        scratch: &mut Scratch,
+        out: &mut Output<OFFSETS>,
         stop: &Stop,
-    ) -> Result<&'a [u32]> {
-        merger.ids.clear();
-        while let Some((code, width)) = unicode::decode(word) {
-            let (bytes, rest) = word.split_at(width);
-            match self.char_ids.get(code as usize) {
-                Some(&id) if id != NO_TOKEN => merger.ids.push(id),
-                _ => merger.ids.extend(bytes.iter().map(|&byte| self.byte_ids[byte as usize])),
-            }
-            word = rest;
+    ) -> Result<()> {
+        if let Some(&id) = self
+            .whole_words
+            .as_ref()
+            .and_then(|words| words.get(word))
+            .filter(|&&id| out.allows(id))
+        {
+            out.push(id, 0..word.len());
+            return Ok(());
         }
-        merger.merge(self, stop)?;
-        Ok(&merger.ids)
+        let is_short_and_plain = word.len() < 16 && word.is_ascii();
+        match &self.joins {
+            Some(joins) if !is_short_and_plain && out.allow_special && self.can_spell(word) => {
+                self.encode_parts(word, joins, scratch, out, stop)
+            }
+            _ => self.encode_whole(word, &mut scratch.merger, out, stop),
+        }
     }
 
-    /// Builds `char_ids`, if merges always apply in rising order of rank.
-    ///
-    /// A character is then sure to become its token unless, before that, some merge
-    /// can join its first part to what precedes it or its last part to what follows.
-    fn find_sure_chars(&self, vocab: &Vocab) -> Option<Vec<u32>> {
-        let mut made = vec![false; vocab.size()];
-        self.byte_ids.iter().for_each(|&id| made[id as usize] = true);
-        // By token: the lowest rank that joins it to a character that starts on that side.
-        let mut taken = vec![[NO_MERGE; 2]; vocab.size()];
-        for (merge, rank) in self.merges.iter().zip(0..) {
-            let [left, right, id] = [merge.left, merge.right, merge.id].map(|id| id as usize);
-            if !made[left] || !made[right] || std::mem::replace(&mut made[id], true) {
-                return None;
+    /// Unknown text is fused or dropped, so its neighbours could meet across any cut.
+    fn can_spell(&self, word: &[u8]) -> bool {
+        self.has_every_byte
+            || match self.alphabet.byte_level {
+                true => fall_back(&self.byte_ids, word).is_some(),
+                false => unicode::code_points(word).all(|code| self.char_id(code).is_some()),
             }
-            if !unicode::is_continuation(vocab.token(merge.right)[0]) {
-                taken[right][0] = taken[right][0].min(rank);
-                taken[left][1] = taken[left][1].min(rank);
-            }
-        }
+    }
 
-        let mut char_ids = Vec::new();
-        for (id, token) in
-            vocab.tokens().filter(|&(id, token)| token.len() <= 4 && made[id as usize])
-        {
-            let Some((code, _)) = unicode::decode(token).filter(|&(_, width)| width == token.len())
-            else {
-                continue;
+    /// Cuts the word wherever no merge can cross. A Japanese clause is nearly always new, but its parts are not.
+    fn encode_parts<const OFFSETS: bool>(
+        &self,
+        word: &[u8],
+        joins: &Joins,
+        scratch: &mut Scratch,
+        out: &mut Output<OFFSETS>,
+        stop: &Stop,
+    ) -> Result<()> {
+        let Scratch { merger, parts, bounds } = scratch;
+        let Output { items, is_special, spelled_special, .. } = out;
+        let mut encode_part = |part: &[u8], items: &mut Vec<u32>| {
+            let mut out = Output::<OFFSETS> {
+                items,
+                is_special,
+                allow_special: true,
+                spelled_special: false,
             };
-            if str::from_utf8(token).is_ok() && self.is_sure(token, &taken) {
-                char_ids.resize(char_ids.len().max(code as usize + 1), NO_TOKEN);
-                char_ids[code as usize] = id;
+            self.encode_whole(part, merger, &mut out, stop)?;
+            *spelled_special |= out.spelled_special;
+            Ok(!out.spelled_special)
+        };
+        let mut start = 0;
+        while start < word.len() {
+            joins.find_cuts(word, start, PARTS_IN_A_BATCH, bounds);
+            if bounds[..] == [0, word.len()] {
+                return encode_part(word, items).map(drop);
             }
+            let take = |part: Range<usize>, found: Items| match OFFSETS {
+                true => items.extend(found.as_slice().as_chunks().0.iter().flat_map(
+                    |&[id, start, end]| [id, part.start as u32 + start, part.start as u32 + end],
+                )),
+                false => found.append_to(items),
+            };
+            let spans = bounds.windows(2).map(|part| part[0]..part[1]);
+            parts[usize::from(OFFSETS)].visit(
+                word,
+                spans,
+                LONGEST_CACHED_PART,
+                &mut encode_part,
+                take,
+            )?;
+            start = bounds[bounds.len() - 1];
         }
-        Some(char_ids)
+        Ok(())
     }
 
-    /// Whether a character's bytes merge into one token before either end can be `taken`.
-    fn is_sure(&self, bytes: &[u8], taken: &[[u32; 2]]) -> bool {
-        let mut parts: Vec<u32> = bytes.iter().map(|&byte| self.byte_ids[byte as usize]).collect();
-        while let Some((rank, at)) =
-            parts.windows(2).map(|pair| self.rank(pair[0], pair[1])).zip(0..).min()
-        {
-            let (first, last) = (parts[0] as usize, parts[parts.len() - 1] as usize);
-            if rank == NO_MERGE || taken[first][0] < rank || taken[last][1] < rank {
-                return false;
-            }
-            parts[at] = self.merges[rank as usize].id;
-            parts.remove(at + 1);
+    fn encode_whole<const OFFSETS: bool>(
+        &self,
+        word: &[u8],
+        merger: &mut Merger,
+        out: &mut Output<OFFSETS>,
+        stop: &Stop,
+    ) -> Result<()> {
+        self.spell(word, merger, out);
+        if out.allow_special {
+            merger.merge(&self.merges, |left, right| self.rank(left, right), stop)?;
+        } else {
+            let allowed =
+                |&rank: &u32| rank != NO_MERGE && out.allows(self.merges[rank as usize].id);
+            merger.merge(
+                &self.merges,
+                |left, right| Some(self.rank(left, right)).filter(allowed).unwrap_or(NO_MERGE),
+                stop,
+            )?;
         }
-        true
+        merger.drain::<OFFSETS>(|id, span, merged| match merged {
+            true => out.push(id, span),
+            false => out.push_stand_in(id, span),
+        });
+        Ok(())
+    }
+
+    /// Gives the merger the word's starting symbols.
+    #[inline]
+    fn spell<const OFFSETS: bool>(
+        &self,
+        word: &[u8],
+        merger: &mut Merger,
+        out: &mut Output<OFFSETS>,
+    ) {
+        let (mut start, mut unknown_end) = (0, None);
+        let mut push_unknown = |merger: &mut Merger, span: Range<usize>| match self.alphabet.unknown
+        {
+            Some(_)
+                if unknown_end.replace(span.end) == Some(span.start)
+                    && self.alphabet.fuse_unknown =>
+            {
+                merger.stretch_last(span.end)
+            }
+            Some(id) => merger.push::<OFFSETS>(id, span),
+            None => {}
+        };
+        for (code, end) in unicode::code_points_with_ends(word, 0) {
+            if let Some(id) = self.char_id(code).filter(|&id| out.allows(id)) {
+                out.spelled_special |= out.is_special[id as usize];
+                merger.push::<OFFSETS>(id, start..end);
+            } else if self.alphabet.byte_level
+                || fall_back(&self.byte_ids, &word[start..end]).is_some()
+            {
+                for at in start..end {
+                    match self.byte_ids[word[at] as usize] {
+                        Some(id) => merger.push::<OFFSETS>(id, at..at + 1),
+                        None => push_unknown(merger, at..at + 1),
+                    }
+                }
+            } else {
+                push_unknown(merger, start..end);
+            }
+            start = end;
+        }
     }
 }

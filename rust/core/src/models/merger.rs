@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use super::Bpe;
+use super::Merge;
 use crate::Result;
 use crate::parallel::Stop;
 
@@ -16,7 +17,9 @@ const SCANNED: usize = 64;
 /// One thread's working memory for merging.
 #[derive(Default)]
 pub struct Merger {
-    pub(super) ids: Vec<u32>,
+    ids: Vec<u32>,
+    /// Where each starting symbol is in the word, if offsets are wanted.
+    spans: Vec<[u32; 2]>,
     /// The previous and next symbol that is still there.
     links: Vec<[u32; 2]>,
     scan: Scan,
@@ -32,57 +35,92 @@ trait Ranks {
 }
 
 impl Merger {
-    /// Merges `ids` in place.
+    #[inline(always)]
+    pub fn push<const OFFSETS: bool>(&mut self, id: u32, span: Range<usize>) {
+        self.ids.push(id);
+        if OFFSETS {
+            self.spans.push([span.start as u32, span.end as u32]);
+        }
+    }
+
+    pub fn stretch_last(&mut self, end: usize) {
+        if let Some(span) = self.spans.last_mut() {
+            span[1] = end as u32;
+        }
+    }
+
+    /// Merges the symbols that were pushed. `rank` gives an index of `merges`, or `NO_MERGE`.
     #[inline]
-    pub(super) fn merge(&mut self, model: &Bpe, stop: &Stop) -> Result<()> {
-        let Self { ids, links, scan, heap } = self;
+    pub fn merge(
+        &mut self,
+        merges: &[Merge],
+        rank: impl Fn(u32, u32) -> u32,
+        stop: &Stop,
+    ) -> Result<()> {
+        let Self { ids, links, scan, heap, .. } = self;
+        links.clear();
+        links.extend((0..ids.len() as u32).map(|at| [at.wrapping_sub(1), at + 1]));
         match ids.len() {
             0 | 1 => Ok(()),
-            2..=SCANNED => merge(model, ids, links, scan, stop),
-            _ => merge(model, ids, links, heap, stop),
+            2..=SCANNED => merge(merges, rank, ids, links, scan, stop),
+            _ => merge(merges, rank, ids, links, heap, stop),
         }
+    }
+
+    /// Calls `take` with each token, its span, and whether a merge made it. The merger is then empty.
+    #[inline]
+    pub fn drain<const OFFSETS: bool>(&mut self, mut take: impl FnMut(u32, Range<usize>, bool)) {
+        let mut at = 0;
+        while at < self.ids.len() {
+            let next = self.links[at][1] as usize;
+            let span = if OFFSETS {
+                self.spans[at][0] as usize..self.spans[next - 1][1] as usize
+            } else {
+                0..0
+            };
+            take(self.ids[at], span, next > at + 1);
+            at = next;
+        }
+        // An enormous word's memory is given back.
+        if self.ids.capacity() > 1 << 20 {
+            *self = Self::default();
+        }
+        self.ids.clear();
+        self.spans.clear();
     }
 }
 
 #[inline]
 fn merge(
-    model: &Bpe,
-    ids: &mut Vec<u32>,
-    links: &mut Vec<[u32; 2]>,
+    merges: &[Merge],
+    rank_of: impl Fn(u32, u32) -> u32,
+    ids: &mut [u32],
+    links: &mut [[u32; 2]],
     ranks: &mut impl Ranks,
     stop: &Stop,
 ) -> Result<()> {
     let end = ids.len() as u32;
-    links.clear();
-    links.extend((0..end).map(|at| [at.wrapping_sub(1), at + 1]));
     ranks.reset(ids.len());
     for (pair, at) in ids.windows(2).zip(0..) {
-        ranks.set(at, model.rank(pair[0], pair[1]));
+        ranks.set(at, rank_of(pair[0], pair[1]));
     }
     while let Some((rank, at)) = ranks.lowest() {
         stop.check()?;
-        let id = model.merges()[rank as usize].id;
+        let id = merges[rank as usize].id;
         let [previous, absorbed] = links[at as usize];
         let next = links[absorbed as usize][1];
         (ids[at as usize], links[at as usize][1]) = (id, next);
         ranks.set(absorbed, NO_MERGE);
         if next < end {
             links[next as usize][0] = at;
-            ranks.set(at, model.rank(id, ids[next as usize]));
+            ranks.set(at, rank_of(id, ids[next as usize]));
         } else {
             ranks.set(at, NO_MERGE);
         }
         if previous < end {
-            ranks.set(previous, model.rank(ids[previous as usize], id));
+            ranks.set(previous, rank_of(ids[previous as usize], id));
         }
     }
-    let (mut at, mut kept) = (0, 0);
-    while at < end {
-        ids[kept] = ids[at as usize];
-        kept += 1;
-        at = links[at as usize][1];
-    }
-    ids.truncate(kept);
     Ok(())
 }
 

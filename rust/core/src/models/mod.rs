@@ -1,7 +1,117 @@
-//! Models turn one word into ids.
+//! Models turn one word into tokens.
 
 mod bpe;
 mod merger;
+mod shortcuts;
+mod trie;
+mod unigram;
+mod wordpiece;
 
-pub use bpe::{Bpe, Merge};
-pub use merger::Merger;
+use std::ops::Range;
+
+pub use bpe::{Alphabet, Bpe, Merge};
+pub use unigram::Unigram;
+pub use wordpiece::WordPiece;
+
+use crate::Result;
+use crate::parallel::Stop;
+
+pub enum Model {
+    Bpe(Box<Bpe>),
+    WordPiece(WordPiece),
+    Unigram(Box<Unigram>),
+}
+
+/// One thread's working memory for one model.
+#[derive(Default)]
+pub struct Scratch {
+    bpe: bpe::Scratch,
+    lattice: unigram::Lattice,
+}
+
+/// Where a model puts a word's tokens. Each is its id and then, with
+/// `OFFSETS`, its start and end in the word.
+pub struct Output<'a, const OFFSETS: bool> {
+    pub items: &'a mut Vec<u32>,
+    /// By id. A model's own vocabulary may hold special tokens, which text can then spell.
+    pub is_special: &'a [bool],
+    pub allow_special: bool,
+    /// Whether the text did spell one.
+    pub spelled_special: bool,
+}
+
+impl<const OFFSETS: bool> Output<'_, OFFSETS> {
+    #[inline(always)]
+    fn allows(&self, id: u32) -> bool {
+        self.allow_special || !self.is_special[id as usize]
+    }
+
+    /// Adds a token that the text spells.
+    #[inline(always)]
+    fn push(&mut self, id: u32, span: Range<usize>) {
+        self.spelled_special |= self.is_special[id as usize];
+        self.push_stand_in(id, span);
+    }
+
+    /// Adds a token that stands for text which the vocabulary lacks.
+    #[inline(always)]
+    fn push_stand_in(&mut self, id: u32, span: Range<usize>) {
+        self.items.push(id);
+        if OFFSETS {
+            self.items.extend([span.start as u32, span.end as u32]);
+        }
+    }
+}
+
+impl Model {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Bpe(bpe) if bpe.is_byte_level() => "byte-level BPE",
+            Self::Bpe(_) => "character BPE",
+            Self::WordPiece(_) => "WordPiece",
+            Self::Unigram(_) => "Unigram",
+        }
+    }
+
+    pub fn merges(&self) -> &[Merge] {
+        if let Self::Bpe(bpe) = self { &bpe.merges } else { &[] }
+    }
+
+    pub fn unknown(&self) -> Option<u32> {
+        match self {
+            Self::Bpe(bpe) => bpe.alphabet.unknown,
+            Self::WordPiece(model) => Some(model.unknown),
+            Self::Unigram(model) => model.unknown,
+        }
+    }
+
+    /// Encodes one word, which is valid UTF-8.
+    #[inline]
+    pub fn encode<const OFFSETS: bool>(
+        &self,
+        word: &[u8],
+        scratch: &mut Scratch,
+        out: &mut Output<OFFSETS>,
+        stop: &Stop,
+    ) -> Result<()> {
+        match self {
+            Self::Bpe(model) => model.encode(word, &mut scratch.bpe, out, stop),
+            Self::WordPiece(model) => {
+                model.encode(word, out);
+                Ok(())
+            }
+            Self::Unigram(model) => model.encode(word, &mut scratch.lattice, out),
+        }
+    }
+}
+
+/// The ids for `bytes` one by one, if there is a fallback token for each.
+fn fall_back<'a>(
+    ids: &'a [Option<u32>; 256],
+    bytes: &'a [u8],
+) -> Option<impl Iterator<Item = u32> + 'a> {
+    bytes
+        .iter()
+        .all(|&byte| ids[byte as usize].is_some())
+        .then(|| bytes.iter().filter_map(|&byte| ids[byte as usize]))
+}

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::{Error, Result};
 
+const MAX_STEPS: usize = 64;
+
 pub struct Node<'a> {
     pub value: &'a Value,
     path: String,
@@ -21,12 +23,27 @@ impl<'a> Node<'a> {
         Self { value: &self.value[key], path: format!("{}.{key}", self.path) }
     }
 
+    pub fn at(&self, index: usize) -> Self {
+        Self { value: &self.value[index], path: format!("{}[{index}]", self.path) }
+    }
+
+    /// A true or false field, or `default` where it is absent or null.
+    pub fn flag(&self, key: &str, default: bool) -> Result<bool> {
+        match &self.value[key] {
+            Value::Null => Ok(default),
+            value => value.as_bool().ok_or_else(|| self.get(key).error("expected true or false")),
+        }
+    }
+
+    pub fn char(&self) -> Result<char> {
+        self.text()?.parse().map_err(|_| self.error("expected one character"))
+    }
+
     /// The items of a list. Null has none.
     pub fn items(&self) -> Result<Vec<Self>> {
-        let item = |(index, value)| Self { value, path: format!("{}[{index}]", self.path) };
         match self.value {
             Value::Null => Ok(Vec::new()),
-            Value::Array(items) => Ok(items.iter().enumerate().map(item).collect()),
+            Value::Array(items) => Ok((0..items.len()).map(|index| self.at(index)).collect()),
             _ => Err(self.error("expected a list")),
         }
     }
@@ -39,7 +56,7 @@ impl<'a> Node<'a> {
         self.value
             .as_u64()
             .and_then(|id| id.try_into().ok())
-            .ok_or_else(|| self.error("expected an id"))
+            .ok_or_else(|| self.error("expected a whole number"))
     }
 
     /// The component's type, or "null" where there is no component.
@@ -57,7 +74,13 @@ impl<'a> Node<'a> {
             "null" => Ok(Vec::new()),
             "Sequence" => {
                 let members = self.get(key).items()?.into_iter().map(|item| item.members(key));
-                Ok(members.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+                let members: Vec<_> =
+                    members.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+                if members.len() > MAX_STEPS {
+                    Err(self.unsupported(format!("a Sequence of over {MAX_STEPS}")))
+                } else {
+                    Ok(members)
+                }
             }
             _ => Ok(vec![self]),
         }
@@ -70,7 +93,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn unsupported(&self, what: impl Display) -> Error {
-        self.error(format!("{what} is not supported. subword runs byte-level BPE; load this one with the tokenizers library"))
+        self.error(format!(
+            "{what} is not supported. Load this tokenizer with the tokenizers library instead"
+        ))
     }
 
     pub fn error(&self, message: impl Display) -> Error {

@@ -1,94 +1,214 @@
-//! Reading the components around the model.
+//! Reading the components before the model.
 
-use serde_json::{Value, json};
+use std::sync::Arc;
+
+use base64::prelude::*;
 
 use super::node::Node;
 use crate::Result;
-use crate::normalize::{Normalizer, Step};
-use crate::split::{Grammar, Splitter};
-use crate::tokenizer::Frame;
+use crate::added::AddedToken;
+use crate::encode::Marker;
+use crate::normalize::{CharMap, Normalizer, Step};
+use crate::segment::PrefixSpace;
+use crate::split::{self, Behavior, Delimit, Grammar, Matcher, Pattern, Runs, Splitter};
+use crate::unicode::{ACCENT, CJK, CONTROL, NONSPACING, PUNCTUATION};
 
-pub const STEP_NAMES: [(Step, &str); 3] =
-    [(Step::Nfc, "NFC"), (Step::Nfkc, "NFKC"), (Step::Lowercase, "Lowercase")];
-
-pub fn normalizer(node: Node) -> Result<Normalizer> {
-    let step = |node: Node| {
-        let known = STEP_NAMES.into_iter().find(|&(_, name)| name == node.kind());
-        known.map(|(step, _)| step).ok_or_else(|| node.unsupported(node.kind()))
-    };
-    Ok(Normalizer {
-        steps: node.members("normalizers")?.into_iter().map(step).collect::<Result<_>>()?,
+pub fn added_token(node: &Node) -> Result<AddedToken> {
+    let special = node.flag("special", false)?;
+    Ok(AddedToken {
+        text: node.get("content").text()?.into(),
+        special,
+        single_word: node.flag("single_word", false)?,
+        lstrip: node.flag("lstrip", false)?,
+        rstrip: node.flag("rstrip", false)?,
+        normalized: node.flag("normalized", !special)?,
     })
 }
 
-pub fn splitter(node: Node) -> Result<Splitter> {
-    let other_shape = node.unsupported("anything but ByteLevel, alone or after one Split,");
-    let members = node.members("pretokenizers")?;
-    if let Some(unknown) =
-        members.iter().find(|member| !matches!(member.kind(), "Split" | "ByteLevel"))
-    {
-        return Err(unknown.unsupported(unknown.kind()));
-    }
-    let Some((bytes, before)) = members.split_last().filter(|(last, _)| last.kind() == "ByteLevel")
-    else {
-        return Err(other_shape);
-    };
-    bytes.require("add_prefix_space", &[json!(false)])?;
-    match before {
-        [] => {
-            bytes.require("use_regex", &[json!(true), Value::Null])?;
-            Ok(Splitter::Named(Grammar::Gpt2))
-        }
-        [split] if split.kind() == "Split" => {
-            bytes.require("use_regex", &[json!(false)])?;
-            split.require("behavior", &[json!("Isolated")])?;
-            split.require("invert", &[json!(false)])?;
-            let pattern = split.get("pattern");
-            let regex = pattern.value["Regex"]
-                .as_str()
-                .ok_or_else(|| pattern.unsupported(pattern.value))?;
-            Splitter::from_pattern(regex).map_err(|error| pattern.error(error))
-        }
-        _ => Err(other_shape),
-    }
-}
-
-pub fn check_decoder(node: Node) -> Result<()> {
-    if node.kind() == "ByteLevel" { Ok(()) } else { Err(node.unsupported(node.kind())) }
-}
-
-pub fn frame(node: Node, vocab_size: usize) -> Result<Frame> {
-    let mut frame = Frame { spec: node.value.clone(), ..Frame::default() };
-    for member in node.members("processors")? {
-        match member.kind() {
-            "ByteLevel" => member.require("trim_offsets", &[json!(false)])?,
-            "TemplateProcessing" => add_template(&member, vocab_size, &mut frame)?,
-            other => return Err(member.unsupported(other)),
-        }
-    }
-    Ok(frame)
-}
-
-fn add_template(template: &Node, vocab_size: usize, frame: &mut Frame) -> Result<()> {
-    // The ids before, between and after the places where the text goes.
-    let mut runs = vec![Vec::new()];
-    for item in template.get("single").items()? {
-        if item.value.get("Sequence").is_some() {
-            runs.push(Vec::new());
+pub fn normalizer(node: Node) -> Result<Normalizer> {
+    let mut steps = Vec::new();
+    for node in node.members("normalizers")? {
+        if node.kind() == "BertNormalizer" {
+            let lowercase = node.flag("lowercase", true)?;
+            let parts = [
+                (node.flag("clean_text", true)?, vec![Step::Remove(CONTROL), Step::PlainSpaces]),
+                (node.flag("handle_chinese_chars", true)?, vec![Step::PadCjk]),
+                (node.flag("strip_accents", lowercase)?, vec![Step::Nfd, Step::Remove(NONSPACING)]),
+                (lowercase, vec![Step::Lowercase]),
+            ];
+            steps.extend(
+                parts.into_iter().filter(|(wanted, _)| *wanted).flat_map(|(_, steps)| steps),
+            );
             continue;
         }
-        let name = item.get("SpecialToken").get("id").text()?;
-        for id in template.get("special_tokens").get(name).get("ids").items()? {
-            if id.id()? as usize >= vocab_size {
-                return Err(id.error("this id is not in the vocabulary"));
+        steps.push(match node.kind() {
+            "NFC" => Step::Nfc,
+            "NFKC" => Step::Nfkc,
+            "NFD" => Step::Nfd,
+            "NFKD" => Step::Nfkd,
+            "Lowercase" => Step::Lowercase,
+            "StripAccents" => Step::Remove(ACCENT),
+            "Strip" => Step::Strip {
+                left: node.flag("strip_left", true)?,
+                right: node.flag("strip_right", true)?,
+            },
+            "Prepend" => Step::Prepend(node.get("prepend").text()?.into()),
+            "Replace" => replacement(&node)?,
+            "Precompiled" => {
+                let field = node.get("precompiled_charsmap");
+                let map =
+                    BASE64_STANDARD.decode(field.text()?).ok().and_then(|blob| CharMap::new(&blob));
+                Step::CharMap(Arc::new(map.ok_or_else(|| {
+                    field.error("expected a SentencePiece character map in base64")
+                })?))
             }
-            runs.last_mut().expect("starts with one").push(id.id()?);
+            other => return Err(node.unsupported(other)),
+        });
+    }
+    Ok(Normalizer { steps })
+}
+
+pub fn replacement(node: &Node) -> Result<Step> {
+    Ok(Step::Replace(Arc::new(matcher(&node.get("pattern"))?), node.get("content").text()?.into()))
+}
+
+fn matcher(node: &Node) -> Result<Matcher> {
+    match (node.value["String"].as_str(), node.value["Regex"].as_str()) {
+        (Some(literal), _) if !literal.is_empty() => Ok(Matcher::Literal(literal.into())),
+        (_, Some(regex)) => {
+            Pattern::new(regex).map(Matcher::Pattern).map_err(|error| node.error(error))
+        }
+        _ => Err(node.error("expected a String that is not empty, or a Regex")),
+    }
+}
+
+fn behavior(node: &Node) -> Result<Behavior> {
+    let node = node.get("behavior");
+    Ok(match node.value.as_str().unwrap_or("Isolated") {
+        "Isolated" => Behavior::Isolated,
+        "Removed" => Behavior::Removed,
+        "MergedWithPrevious" => Behavior::MergedWithPrevious,
+        "MergedWithNext" => Behavior::MergedWithNext,
+        "Contiguous" => Behavior::Contiguous,
+        other => return Err(node.unsupported(other)),
+    })
+}
+
+/// A pre-tokenizer, as what happens before splitting, the splitting, and how words are then spelled.
+#[derive(Default)]
+pub struct PreTokenizer {
+    pub prefix: Option<PrefixSpace>,
+    pub splitter: Splitter,
+    pub marker: Option<Marker>,
+    pub byte_level: bool,
+}
+
+impl PreTokenizer {
+    pub fn read(node: Node) -> Result<Self> {
+        let mut this = Self::default();
+        for node in node.members("pretokenizers")? {
+            if this.marker.is_some() || this.byte_level {
+                return Err(
+                    node.unsupported(format!("{} after ByteLevel or Metaspace", node.kind()))
+                );
+            }
+            let step = this.step(&node)?;
+            this.splitter.steps.extend(step);
+        }
+        Ok(this)
+    }
+
+    fn step(&mut self, node: &Node) -> Result<Option<split::Step>> {
+        let built_in = |pattern| Pattern::new(pattern).map_err(|error| node.error(error));
+        Ok(Some(match node.kind() {
+            "BertPreTokenizer" => split::Step::Runs(Runs { isolated: PUNCTUATION }),
+            "WhitespaceSplit" => split::Step::Runs(Runs { isolated: 0 }),
+            "Whitespace" => {
+                // Spelled out, because this one component does not use Oniguruma's \w.
+                let matcher =
+                    Matcher::Pattern(built_in(r"[\w\p{Join_Control}]+|[^\w\p{Join_Control}\s]+")?);
+                split::Step::Delimit(Delimit { matcher, behavior: Behavior::Removed, invert: true })
+            }
+            "Digits" => {
+                let behavior = if node.flag("individual_digits", false)? {
+                    Behavior::Isolated
+                } else {
+                    Behavior::Contiguous
+                };
+                split::Step::delimit(Matcher::Digits(built_in(r"\p{N}")?), behavior)
+            }
+            "Split" => {
+                let (pattern, behavior) = (node.get("pattern"), behavior(node)?);
+                match pattern.value["Regex"].as_str().filter(|_| behavior == Behavior::Isolated) {
+                    Some(regex) => {
+                        split::Step::isolating(regex).map_err(|error| pattern.error(error))?
+                    }
+                    None => split::Step::Delimit(Delimit {
+                        matcher: matcher(&pattern)?,
+                        behavior,
+                        invert: node.flag("invert", false)?,
+                    }),
+                }
+            }
+            "ByteLevel" => {
+                self.byte_level = true;
+                if node.flag("add_prefix_space", true)? {
+                    self.add_prefix(node, PrefixSpace { marker: ' ', after_tokens: true })?;
+                }
+                return Ok(node
+                    .flag("use_regex", true)?
+                    .then_some(split::Step::Named(Grammar::Gpt2)));
+            }
+            "Metaspace" => {
+                let (marker, scheme) = metaspace(node)?;
+                if scheme == "first" {
+                    self.add_prefix(node, PrefixSpace { marker, after_tokens: false })?;
+                }
+                self.marker = Some(Marker { marker, prepend: scheme == "always" });
+                let step = split::Step::delimit(Matcher::Marker(marker), Behavior::MergedWithNext);
+                return Ok(node.flag("split", true)?.then_some(step));
+            }
+            other => return Err(node.unsupported(other)),
+        }))
+    }
+
+    fn add_prefix(&mut self, node: &Node, prefix: PrefixSpace) -> Result<()> {
+        if !self.splitter.steps.is_empty() {
+            return Err(node.unsupported(format!(
+                "{} with this prefix after another pre-tokenizer",
+                node.kind()
+            )));
+        }
+        self.prefix = Some(prefix);
+        Ok(())
+    }
+
+    /// Leaves to BERT's splitter the spacing that the normaliser does only for it.
+    /// That spares most text a copy. Nothing else may see the normalised text.
+    pub fn take_over_spacing(&mut self, normalizer: &mut Normalizer) {
+        let is_berts = |step: &Step| {
+            matches!(
+                step,
+                Step::Remove(_) | Step::PlainSpaces | Step::PadCjk | Step::Nfd | Step::Lowercase
+            )
+        };
+        if let ([split::Step::Runs(runs), ..], true) =
+            (&mut self.splitter.steps[..], normalizer.steps.iter().all(is_berts))
+        {
+            if normalizer.steps.iter().any(|step| matches!(step, Step::PadCjk)) {
+                runs.isolated |= CJK;
+            }
+            normalizer.steps.retain(|step| !matches!(step, Step::PlainSpaces | Step::PadCjk));
         }
     }
-    let [before, after] = runs
-        .try_into()
-        .map_err(|_| template.get("single").error("expected the text exactly once"))?;
-    frame.before.splice(..0, before);
-    frame.after.extend(after);
-    Ok(())
+}
+
+/// The marker of a Metaspace component, and when it is prepended. Older files have a flag for that.
+pub fn metaspace<'a>(node: &Node<'a>) -> Result<(char, &'a str)> {
+    let scheme = node.get("prepend_scheme");
+    let by_flag = if node.flag("add_prefix_space", true)? { "always" } else { "never" };
+    match scheme.value.as_str().unwrap_or(by_flag) {
+        known @ ("always" | "first" | "never") => Ok((node.get("replacement").char()?, known)),
+        other => Err(scheme.unsupported(other)),
+    }
 }

@@ -1,6 +1,6 @@
 //! The named splits, one character at a time.
 //!
-//! This is the plain twin of `window`, and it also takes the words that are too long for a window.
+//! This is the plain twin of `masks`, and it also takes the words that are too long for a window.
 
 use crate::unicode::{self, LETTER, MARK, NUMBER, SPACE};
 
@@ -10,6 +10,8 @@ pub enum Grammar {
     Default,
     Gpt2,
     Gpt4,
+    /// GPT-4's with single digits. It has no name of its own in `train`.
+    Qwen2,
     Whitespace,
 }
 
@@ -32,13 +34,15 @@ impl Class {
 }
 
 impl Grammar {
-    pub const ALL: [Self; 4] = [Self::Default, Self::Gpt2, Self::Gpt4, Self::Whitespace];
+    pub const ALL: [Self; 5] =
+        [Self::Default, Self::Gpt2, Self::Gpt4, Self::Qwen2, Self::Whitespace];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Default => "default",
             Self::Gpt2 => "gpt2",
             Self::Gpt4 => "gpt4",
+            Self::Qwen2 => "qwen2",
             Self::Whitespace => "whitespace",
         }
     }
@@ -54,6 +58,9 @@ impl Grammar {
             Self::Gpt4 => {
                 r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
             }
+            Self::Qwen2 => {
+                r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+            }
             Self::Whitespace => r" ?\S+|\s+(?!\S)|\s+",
         }
     }
@@ -61,10 +68,10 @@ impl Grammar {
     /// Whether this is of GPT-4's family, where newlines end words and any sign may lead letters.
     #[inline(always)]
     pub(super) fn is_modern(self) -> bool {
-        matches!(self, Self::Default | Self::Gpt4)
+        matches!(self, Self::Default | Self::Gpt4 | Self::Qwen2)
     }
 
-    /// The property bits that make a character a letter.
+    /// The class bits that make a character a letter.
     #[inline(always)]
     pub(super) fn letter_bits(self) -> u8 {
         if self == Self::Default { LETTER | MARK } else { LETTER }
@@ -72,7 +79,7 @@ impl Grammar {
 
     #[inline(always)]
     fn class(self, c: char) -> Class {
-        match unicode::properties(c) {
+        match unicode::class(c) {
             bits if bits & SPACE != 0 => {
                 if matches!(c, '\r' | '\n') {
                     Newline
@@ -154,7 +161,7 @@ impl Grammar {
     /// with the same words, whatever comes before and after.
     pub fn can_cut(self, before: char, after: char) -> bool {
         match (self.class(before), self.class(after)) {
-            (Number, Number) => self == Self::Default,
+            (Number, Number) => matches!(self, Self::Default | Self::Qwen2),
             (Letter, Letter) => false,
             (Letter | Number, _) | (Other, Number | Blank) => true,
             (Other, Newline) => !self.is_modern(),

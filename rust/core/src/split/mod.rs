@@ -1,120 +1,219 @@
-//! Cutting text into the words that merges never cross.
+//! Cutting text into the words that a model sees one at a time.
 
+mod delimit;
 mod dialect;
 mod grammar;
+mod masks;
 mod pattern;
+mod runs;
 mod window;
 
-use fearless_simd::{Level, Simd, dispatch};
+use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
+
+pub use delimit::{Behavior, Delimit, Matcher};
 pub use grammar::Grammar;
 pub use pattern::Pattern;
+pub use runs::Runs;
 
 use crate::Result;
+use crate::unicode::{self, NUMBER};
 
 /// How many words are gathered before they are handed on.
 const BATCH: usize = 128;
 
-/// The most positions in one slice of bounds.
-pub const MAX_BOUNDS: usize = 256;
+/// More words than any batch has.
+pub const MAX_BATCH: usize = 256;
 
-#[derive(Clone)]
-pub enum Splitter {
+pub enum Step {
     Named(Grammar),
-    Pattern(Box<Pattern>),
+    Runs(Runs),
+    Delimit(Delimit),
 }
 
-/// One thread's working memory for splitting with one splitter.
-pub struct Scratch {
+/// Each step cuts the words of the one before. With none, a text is one word.
+#[derive(Default)]
+pub struct Splitter {
+    pub steps: Vec<Step>,
+}
+
+/// Some words, none of them empty.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    /// The part of the text that holds them, which begins at `base`.
+    pub text: &'a str,
+    pub base: usize,
+    pub starts: &'a [usize],
+    pub ends: &'a [usize],
+}
+
+impl Batch<'_> {
+    #[inline(always)]
+    pub fn spans(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        self.starts.iter().zip(self.ends).map(|(&start, &end)| start..end)
+    }
+}
+
+/// One thread's working memory for one splitter.
+pub(crate) struct Scratch {
     level: Level,
-    bounds: [usize; MAX_BOUNDS],
-    search: Option<pattern::Search>,
+    /// One for each step.
+    buffers: Vec<(Buffer, Option<pattern::Search>)>,
+}
+
+struct Buffer {
+    starts: [usize; MAX_BATCH],
+    ends: [usize; MAX_BATCH],
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { level: Level::new(), bounds: [0; MAX_BOUNDS], search: None }
+        Self { level: Level::new(), buffers: Vec::new() }
+    }
+}
+
+type Take<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
+
+impl From<Step> for Splitter {
+    fn from(step: Step) -> Self {
+        Self { steps: vec![step] }
     }
 }
 
 impl Splitter {
-    /// A splitter for a regular expression: a scanner if one implements it.
-    pub fn from_pattern(pattern: &str) -> Result<Self> {
-        match Grammar::ALL.into_iter().find(|grammar| grammar.pattern() == pattern) {
-            Some(grammar) => Ok(Self::Named(grammar)),
-            None => Ok(Self::Pattern(Box::new(Pattern::new(pattern)?))),
+    /// The pattern, if the splitter does nothing but isolate its matches.
+    pub fn pattern(&self) -> Option<&str> {
+        match &self.steps[..] {
+            [Step::Named(grammar)] => Some(grammar.pattern()),
+            [
+                Step::Delimit(Delimit {
+                    matcher: Matcher::Pattern(pattern),
+                    behavior: Behavior::Isolated,
+                    ..
+                }),
+            ] => Some(pattern.source()),
+            _ => None,
         }
     }
 
-    pub fn pattern(&self) -> &str {
-        match self {
-            Self::Named(grammar) => grammar.pattern(),
-            Self::Pattern(pattern) => pattern.source(),
-        }
+    pub(crate) fn runs_a_pattern(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::Delimit(Delimit { matcher: Matcher::Pattern(_), .. })))
     }
 
-    /// Hands `take` the words of `text` in batches. Each pair of neighbouring
-    /// bounds is one non-empty word, and together the words are the whole text.
+    /// Whether there is any pair of characters for which `can_cut` holds.
+    pub(crate) fn can_stream(&self) -> bool {
+        self.can_cut('a', ' ')
+    }
+
+    /// Whether text can be cut between two characters and each side split alone, with the same words.
+    pub(crate) fn can_cut(&self, before: char, after: char) -> bool {
+        let is_digit = |c: char| unicode::class(c) & NUMBER != 0;
+        let verdict = |step: &Step| match step {
+            Step::Named(grammar) => Some(grammar.can_cut(before, after)),
+            Step::Runs(runs) => Some(runs.stops_at(after)),
+            Step::Delimit(delimit) => match delimit.matcher {
+                Matcher::Marker(marker) => Some(after == ' ' || after == marker),
+                // Between other characters, the next step decides.
+                Matcher::Digits(_) => (is_digit(before) || is_digit(after))
+                    .then(|| is_digit(before) != is_digit(after)),
+                Matcher::Pattern(_) | Matcher::Literal(_) => Some(false),
+            },
+        };
+        self.steps.iter().find_map(verdict).unwrap_or(false)
+    }
+
+    /// Hands `take` the words of `text` in batches.
     #[inline]
-    pub fn split(
-        &self,
-        text: &str,
-        scratch: &mut Scratch,
-        mut take: impl FnMut(&[usize]) -> Result<()>,
-    ) -> Result<()> {
-        let Scratch { level, bounds, search } = scratch;
-        let mut start = 0;
-        while start < text.len() {
-            bounds[0] = start;
-            let filled = match self {
-                Self::Named(grammar) => scan_with(*level, *grammar, text, bounds),
-                Self::Pattern(pattern) => {
-                    search.get_or_insert_with(|| pattern.search()).fill(text, bounds)?
-                }
-            };
-            take(&bounds[..filled])?;
-            start = bounds[filled - 1];
+    pub(crate) fn split(&self, text: &str, scratch: &mut Scratch, take: Take) -> Result<()> {
+        if scratch.buffers.len() < self.steps.len() {
+            let buffer = || (Buffer { starts: [0; MAX_BATCH], ends: [0; MAX_BATCH] }, None);
+            scratch.buffers.resize_with(self.steps.len(), buffer);
         }
-        Ok(())
+        let steps = match &self.steps[..] {
+            _ if text.is_empty() => return Ok(()),
+            [] => return take(Batch { text, base: 0, starts: &[0], ends: &[text.len()] }),
+            // With the spaces gone, the second step has only the marker to cut at.
+            [Step::Runs(_), Step::Delimit(Delimit { matcher: Matcher::Marker(marker), .. })]
+                if !text.contains(*marker) =>
+            {
+                &self.steps[..1]
+            }
+            steps => steps,
+        };
+        run(steps, &mut scratch.buffers, scratch.level, text, 0, take)
     }
 }
 
-fn scan_with(
+fn run(
+    steps: &[Step],
+    buffers: &mut [(Buffer, Option<pattern::Search>)],
     level: Level,
-    grammar: Grammar,
     text: &str,
-    bounds: &mut [usize; MAX_BOUNDS],
-) -> usize {
-    dispatch!(level, simd => scan(simd, grammar, text, bounds))
+    base: usize,
+    take: Take,
+) -> Result<()> {
+    let ([step, later @ ..], [(words, search), buffers @ ..]) = (steps, buffers) else {
+        unreachable!("there is a step, and a buffer for each")
+    };
+    let mut pass_on = |starts: &[usize], ends: &[usize]| {
+        let batch = Batch { text, base, starts, ends };
+        match later {
+            [] => take(batch),
+            _ => batch.spans().try_for_each(|word| {
+                run(later, buffers, level, &text[word.clone()], base + word.start, take)
+            }),
+        }
+    };
+    let mut at = 0;
+    match step {
+        &Step::Named(grammar) => {
+            while at < text.len() {
+                let bounds = &mut words.ends;
+                bounds[0] = at;
+                let filled = dispatch!(level, simd => masks::scan(simd, grammar, text, bounds));
+                at = bounds[filled - 1];
+                pass_on(&bounds[..filled - 1], &bounds[1..filled])?;
+            }
+            Ok(())
+        }
+        &Step::Runs(runs) => {
+            while at < text.len() {
+                let filled = dispatch!(level, simd => runs.scan(simd, text, &mut at, words));
+                pass_on(&words.starts[..filled], &words.ends[..filled])?;
+            }
+            Ok(())
+        }
+        Step::Delimit(delimit) => {
+            let mut filled = 0;
+            delimit.split(text, search, |word| {
+                (words.starts[filled], words.ends[filled]) = (word.start, word.end);
+                filled = (filled + 1) % BATCH;
+                if filled == 0 {
+                    pass_on(&words.starts[..BATCH], &words.ends[..BATCH])
+                } else {
+                    Ok(())
+                }
+            })?;
+            pass_on(&words.starts[..filled], &words.ends[..filled])
+        }
+    }
 }
 
-/// Adds word ends after `bounds[0]`, and returns how many bounds there then are.
-#[inline(always)]
-fn scan<S: Simd>(simd: S, grammar: Grammar, text: &str, bounds: &mut [usize; MAX_BOUNDS]) -> usize {
-    let (mut start, mut filled) = (bounds[0], 1);
-    while filled < BATCH && start < text.len() {
-        let mut cuts = window::cuts(simd, grammar, text, start);
-        if cuts == 0 {
-            start = grammar.word_end(text, start);
-            bounds[filled] = start;
-            filled += 1;
-            continue;
-        }
-        let (found, last) = (cuts.count_ones() as usize, cuts.ilog2() as usize);
-        // Sixteen at a time, spare ones included: a branch per word would mispredict.
-        for group in bounds[filled..filled + 64].as_chunks_mut::<16>().0 {
-            for bound in group {
-                *bound = start + cuts.trailing_zeros() as usize;
-                cuts &= cuts.wrapping_sub(1);
-            }
-            if cuts == 0 {
-                break;
-            }
-        }
-        filled += found;
-        start += last;
+impl Step {
+    /// The step that makes words of a pattern's matches and of what lies between: a scanner if one implements it.
+    pub fn isolating(pattern: &str) -> Result<Self> {
+        Ok(match Grammar::ALL.into_iter().find(|grammar| grammar.pattern() == pattern) {
+            Some(grammar) => Self::Named(grammar),
+            None => Self::delimit(Matcher::Pattern(Pattern::new(pattern)?), Behavior::Isolated),
+        })
     }
-    filled
+
+    pub fn delimit(matcher: Matcher, behavior: Behavior) -> Self {
+        Self::Delimit(Delimit { matcher, behavior, invert: false })
+    }
 }
 
 #[cfg(test)]
@@ -123,6 +222,7 @@ mod tests {
 
     use super::*;
     use crate::testing::{awkward_text, seeded};
+    use crate::unicode::PUNCTUATION;
 
     /// The portable code, and every instruction set that this processor has.
     fn levels() -> Vec<Level> {
@@ -137,31 +237,35 @@ mod tests {
         levels
     }
 
-    fn word_ends(splitter: &Splitter, text: &str, scratch: &mut Scratch) -> Vec<usize> {
-        let mut ends = Vec::new();
-        let gather = |bounds: &[usize]| {
-            ends.extend(&bounds[1..]);
+    fn words(splitter: &Splitter, text: &str, level: Level) -> Vec<Range<usize>> {
+        let mut words = Vec::new();
+        let mut gather = |batch: Batch| {
+            words.extend(batch.spans().map(|span| batch.base + span.start..batch.base + span.end));
             Ok(())
         };
-        splitter.split(text, scratch, gather).unwrap();
-        ends
+        splitter.split(text, &mut Scratch { level, ..Scratch::default() }, &mut gather).unwrap();
+        words
     }
 
     #[test]
     fn scanners_equal_their_patterns_at_every_window_offset() {
-        for grammar in Grammar::ALL {
-            let regex = fancy_regex::Regex::new(grammar.pattern()).unwrap();
+        let named = Grammar::ALL.map(|grammar| (Step::Named(grammar), grammar.pattern()));
+        let runs = [
+            (Step::Runs(Runs { isolated: 0 }), r"\S+"),
+            (Step::Runs(Runs { isolated: PUNCTUATION }), r"[\p{P}[:punct:]]|[^\s\p{P}[:punct:]]+"),
+        ];
+        for (step, pattern) in named.into_iter().chain(runs) {
+            let (splitter, regex) =
+                (Splitter::from(step), fancy_regex::Regex::new(pattern).unwrap());
             proptest!(seeded(150), |(text in awkward_text())| {
                 for shift in 0..=64 {
                     let text = "x".repeat(shift) + &text;
-                    let expected: Vec<_> = regex.find_iter(&text).map(|m| m.unwrap().end()).collect();
+                    let expected: Vec<_> = regex.find_iter(&text).map(|m| m.unwrap().range()).collect();
                     for level in levels() {
-                        let mut scratch = Scratch { level, ..Scratch::default() };
-                        let ends = word_ends(&Splitter::Named(grammar), &text, &mut scratch);
-                        prop_assert_eq!(&ends, &expected, "{:?} on {:?}", grammar, text);
+                        prop_assert_eq!(&words(&splitter, &text, level), &expected, "{} on {:?}", pattern, text);
                     }
-                    for (&start, &end) in [0].iter().chain(&expected).zip(&expected) {
-                        prop_assert_eq!(grammar.word_end(&text, start), end);
+                    if let [Step::Named(grammar)] = splitter.steps[..] {
+                        prop_assert!(expected.iter().all(|word| grammar.word_end(&text, word.start) == word.end));
                     }
                 }
             });
@@ -171,7 +275,11 @@ mod tests {
     #[test]
     fn a_pattern_keeps_unmatched_text_and_cuts_at_empty_matches() {
         let ends = |pattern, text| {
-            word_ends(&Splitter::from_pattern(pattern).unwrap(), text, &mut Scratch::default())
+            let splitter = Step::isolating(pattern).unwrap().into();
+            words(&splitter, text, Level::new())
+                .into_iter()
+                .map(|word| word.end)
+                .collect::<Vec<_>>()
         };
         assert_eq!(ends(r"\d+", "ab12c"), [2, 4, 5]);
         assert_eq!(ends(r"(?=[A-Z])", "oneTwoThree"), [3, 6, 11]);

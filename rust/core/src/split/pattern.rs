@@ -5,7 +5,6 @@ use std::ops::Range;
 use fancy_regex::{Regex, RegexBuilder};
 
 use super::dialect::translate;
-use super::{BATCH, MAX_BOUNDS};
 use crate::{Error, Result};
 
 const MAX_PATTERN_BYTES: usize = 64 * 1024;
@@ -17,14 +16,13 @@ const BACKTRACK_LIMIT: usize = 50_000_000;
 /// would need the backtracking engine, which is slow and overflows on long runs, so it is done here.
 const SPACE_TAIL: &str = r"|\s+(?!\S)|\s+";
 
-#[derive(Clone)]
 pub struct Pattern {
-    has_space_tail: bool,
     source: String,
-    builder: std::sync::Arc<RegexBuilder>,
+    builder: Box<RegexBuilder>,
+    shared: Search,
 }
 
-/// One thread's copy of the pattern. A shared one would contend for its caches.
+/// A compiled pattern.
 pub struct Search {
     regex: Regex,
     has_space_tail: bool,
@@ -46,18 +44,24 @@ impl Pattern {
         let head = translated.strip_suffix(SPACE_TAIL).filter(|head| !head.ends_with('\\'));
         let builder =
             builder_for(&head.map_or(translated.clone(), |head| format!(r"{head}|(\s+)")));
-        builder.build().map_err(|error| bad(describe(&error)))?;
-        Ok(Self { has_space_tail: head.is_some(), source: source.into(), builder: builder.into() })
+        let regex = builder.build().map_err(|error| bad(describe(&error)))?;
+        let shared = Search { regex, has_space_tail: head.is_some() };
+        Ok(Self { source: source.into(), builder: builder.into(), shared })
     }
 
     pub fn source(&self) -> &str {
         &self.source
     }
 
-    pub(super) fn search(&self) -> Search {
+    pub(super) fn shared(&self) -> &Search {
+        &self.shared
+    }
+
+    /// A copy for one thread, which then does not contend for the caches of the shared one.
+    pub(super) fn copy(&self) -> Search {
         Search {
             regex: self.builder.build().expect("it was built before"),
-            has_space_tail: self.has_space_tail,
+            has_space_tail: self.shared.has_space_tail,
         }
     }
 }
@@ -78,26 +82,28 @@ impl Search {
         Ok(Some(span))
     }
 
-    /// Adds the edges of matches after `bounds[0]`, and returns how many bounds there then are.
-    pub fn fill(&self, text: &str, bounds: &mut [usize; MAX_BOUNDS]) -> Result<usize> {
-        let (mut from, mut filled) = (bounds[0], 1);
-        while filled < BATCH && bounds[filled - 1] < text.len() {
-            let found = self.find(text, from).map_err(|error| {
-                Error::Input(format!(
-                    "the pattern gave up on this text ({error}). Remove nested repeats and look-arounds from it, or use a named split"
-                ))
-            })?;
-            let span = found.unwrap_or(text.len()..text.len());
-            for edge in [span.start, span.end] {
-                if edge > bounds[filled - 1] {
-                    bounds[filled] = edge;
-                    filled += 1;
-                }
+    /// Calls `visit` with each match, apart from an empty one where the last ended.
+    pub fn for_each(
+        &self,
+        text: &str,
+        mut visit: impl FnMut(Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let gave_up = |error| {
+            Error::Input(format!(
+                "the pattern gave up on this text ({error}). Remove nested repeats and look-arounds from it, or use a named split"
+            ))
+        };
+        let (mut from, mut last_end) = (0, None);
+        while from <= text.len()
+            && let Some(span) = self.find(text, from).map_err(gave_up)?
+        {
+            let step = || text[span.end..].chars().next().map_or(1, char::len_utf8);
+            from = span.end + if span.is_empty() { step() } else { 0 };
+            if last_end.replace(span.end) != Some(span.end) {
+                visit(span)?;
             }
-            let step = text[span.end..].chars().next().filter(|_| span.is_empty());
-            from = span.end + step.map_or(0, char::len_utf8);
         }
-        Ok(filled)
+        Ok(())
     }
 }
 

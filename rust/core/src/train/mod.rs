@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use crate::count::WordCounts;
 use crate::models::Merge;
 use crate::parallel::{Stop, Watch, in_eager_pool};
-use crate::vocab::{self, Vocab};
+use crate::vocab::{self, Kind, Vocab};
 use crate::{Error, Result, Segmenter, Tokenizer, byte_level};
 use alphabet::Alphabet;
 
@@ -49,7 +49,7 @@ pub struct Trainer {
 
 impl Trainer {
     pub fn new(segmenter: Arc<Segmenter>, options: Options) -> Result<Self> {
-        let special = segmenter.special.texts();
+        let special = &segmenter.added.all;
         let most = vocab::MAX_SIZE.saturating_sub(256 + special.len());
         if options.merges > most {
             return Err(Error::Option(format!(
@@ -58,7 +58,7 @@ impl Trainer {
             )));
         }
         let mut reserved = HashSet::new();
-        for text in special {
+        for text in special.iter().map(|token| &token.text) {
             match byte_level::unspell(text) {
                 Some(bytes) if bytes.len() == 1 => {
                     return Err(Error::Option(format!(
@@ -92,6 +92,7 @@ impl Trainer {
             vocab: Vocab::of_bytes(),
             merges: Vec::new(),
             counts: Vec::new(),
+            token: Vec::new(),
             learned,
         };
         let Options { merges, min_count, .. } = self.options;
@@ -104,14 +105,9 @@ impl Trainer {
 
         let ByteModel { mut vocab, merges, counts: merge_counts, .. } = model;
         let special_ids =
-            self.segmenter.special.texts().iter().map(|text| vocab.push(text.as_bytes())).collect();
-        let tokenizer = Tokenizer::new(
-            Arc::clone(&self.segmenter),
-            special_ids,
-            vocab,
-            merges,
-            Default::default(),
-        )?;
+            self.segmenter.added.all.iter().map(|token| vocab.push_special(&token.text)).collect();
+        let tokenizer =
+            Tokenizer::of_bytes(Arc::clone(&self.segmenter), special_ids, vocab, merges, false);
         Ok(Trained { tokenizer, merge_counts, distinct_words })
     }
 }
@@ -122,20 +118,20 @@ struct ByteModel<'a> {
     vocab: Vocab,
     merges: Vec<Merge>,
     counts: Vec<u64>,
+    token: Vec<u8>,
     learned: &'a AtomicU64,
 }
 
 impl engine::Rules for ByteModel<'_> {
     fn join(&mut self, left: u32, right: u32, count: u64) -> Option<u32> {
-        let parts = [self.vocab.token(left), self.vocab.token(right)];
-        let length = parts[0].len() + parts[1].len();
-        let Trainer { options, reserved, segmenter } = self.trainer;
-        if length > options.max_token_bytes
-            || length <= segmenter.special.reach() && reserved.contains(&parts.concat())
+        self.token.clear();
+        [left, right].into_iter().for_each(|id| self.token.extend_from_slice(self.vocab.token(id)));
+        if self.token.len() > self.trainer.options.max_token_bytes
+            || self.trainer.reserved.contains(&self.token)
         {
             return None;
         }
-        let id = self.vocab.push_joined(left, right);
+        let id = self.vocab.push(&self.token, Kind::Bytes);
         self.merges.push(Merge { left, right, id });
         self.counts.push(count);
         self.learned.store(self.merges.len() as u64, Ordering::Relaxed);

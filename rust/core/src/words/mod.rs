@@ -1,21 +1,23 @@
 //! A map keyed by words: the counter of training and the cache of encoding.
 
+mod cache;
 mod long;
 mod short;
 
 use std::ops::Range;
 
+pub use cache::{Cache, Items};
 use long::LongWords;
 use short::{Key, ShortWords};
 
-use crate::split::MAX_BOUNDS;
+use crate::split::MAX_BATCH;
 
 /// Values start as `V::default()`.
 pub struct WordMap<V> {
     short: ShortWords<V>,
     long: LongWords<V>,
     /// The keys and home slots of the batch in hand.
-    ahead: Box<[(Key, usize); MAX_BOUNDS]>,
+    ahead: Box<[(Key, usize); MAX_BATCH]>,
     /// How many of `ahead` are still to be counted.
     waiting: usize,
 }
@@ -25,7 +27,7 @@ impl<V: Copy + Default> Default for WordMap<V> {
         Self {
             short: ShortWords::default(),
             long: LongWords::default(),
-            ahead: Box::new([Default::default(); MAX_BOUNDS]),
+            ahead: Box::new([Default::default(); MAX_BATCH]),
             waiting: 0,
         }
     }
@@ -41,27 +43,29 @@ impl<V: Copy + Default> WordMap<V> {
         self.long.bytes()
     }
 
-    /// Calls `visit` with each word between neighbouring `bounds` and its value, in order.
+    /// Calls `visit` with each word and its value, in order. A word over `longest` bytes,
+    /// which is at least 15, is not kept, and has none.
     ///
     /// All slots are prefetched before any is read, so that their cache misses overlap.
     #[inline(always)]
     pub fn visit(
         &mut self,
         text: &[u8],
-        bounds: &[usize],
-        mut visit: impl FnMut(Range<usize>, &mut V),
+        words: impl ExactSizeIterator<Item = Range<usize>> + Clone,
+        longest: usize,
+        mut visit: impl FnMut(Range<usize>, Option<&mut V>),
     ) {
-        self.short.reserve(bounds.len());
-        for (word, ahead) in bounds.windows(2).zip(self.ahead.iter_mut()) {
-            let key = Key::new(text, word[0]..word[1]);
+        self.short.reserve(words.len());
+        for (word, ahead) in words.clone().zip(self.ahead.iter_mut()) {
+            let key = Key::new(text, word);
             *ahead = (key, self.short.prefetch(key));
         }
-        for (word, &(key, home)) in bounds.windows(2).zip(self.ahead.iter()) {
+        for (word, &(key, home)) in words.zip(self.ahead.iter()) {
             let value = match key.is_whole() {
-                true => self.short.value(key, home),
-                false => self.long.value(&text[word[0]..word[1]]),
+                true => Some(self.short.value(key, home)),
+                false => (word.len() <= longest).then(|| self.long.value(&text[word.clone()])),
             };
-            visit(word[0]..word[1], value);
+            visit(word, value);
         }
     }
 
@@ -73,25 +77,25 @@ impl<V: Copy + Default> WordMap<V> {
 }
 
 impl WordMap<u64> {
-    /// Adds one to the count of each word between neighbouring `bounds`, by the next `settle`.
+    /// Adds one to the count of each word, by the next `settle`.
     ///
     /// Words wait so that prefetching works across short documents too.
     #[inline(always)]
-    pub fn tally(&mut self, text: &[u8], bounds: &[usize]) {
-        if self.waiting + bounds.len() > MAX_BOUNDS {
+    pub fn tally(&mut self, text: &[u8], words: impl ExactSizeIterator<Item = Range<usize>>) {
+        if self.waiting + words.len() > MAX_BATCH {
             self.settle();
         }
         if self.waiting == 0 {
-            self.short.reserve(MAX_BOUNDS);
+            self.short.reserve(MAX_BATCH);
         }
         let mut waiting = self.waiting;
-        for word in bounds.windows(2) {
-            let key = Key::new(text, word[0]..word[1]);
+        for word in words {
+            let key = Key::new(text, word.clone());
             if key.is_whole() {
-                self.ahead[waiting % MAX_BOUNDS] = (key, self.short.prefetch(key));
+                self.ahead[waiting % MAX_BATCH] = (key, self.short.prefetch(key));
                 waiting += 1;
             } else {
-                *self.long.value(&text[word[0]..word[1]]) += 1;
+                *self.long.value(&text[word]) += 1;
             }
         }
         self.waiting = waiting;
@@ -131,9 +135,10 @@ mod tests {
                     *expected.entry(word.as_bytes()).or_default() += 1;
                     bounds.push(bounds[bounds.len() - 1] + word.len());
                 }
+                let (text, spans) = (batch.concat(), bounds.windows(2).map(|word| word[0]..word[1]));
                 match turn % 2 {
-                    0 => visited.visit(batch.concat().as_bytes(), &bounds, |_, count| *count += 1),
-                    _ => map.tally(batch.concat().as_bytes(), &bounds),
+                    0 => visited.visit(text.as_bytes(), spans, 99, |_, count| *count.unwrap() += 1),
+                    _ => map.tally(text.as_bytes(), spans),
                 }
             }
             map.settle();

@@ -1,0 +1,33 @@
+"""What the benchmarks share: their environments, and running one measurement in a fresh process."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+OWN = ".venv"
+
+
+def set_up(group: str) -> str:
+    """Builds subword, installs a group of peers in an environment of its own, and names that."""
+    environment = f".venv-{group}"
+    command = ["make", "--silent", "install", f"{environment}/{group}.stamp"]
+    subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
+    return environment
+
+
+def measure(environment: str, *arguments: object) -> Any:
+    """Runs Python, and returns the JSON on its last line. If it fails, the error has its output."""
+    command = [ROOT / environment / "bin" / "python", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise ChildProcessError(result.stderr)
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+def existing_file(name: str) -> Path:
+    if not Path(name).is_file():
+        sys.exit(f"there is no file {name}")
+    return Path(name).resolve()

@@ -1,0 +1,73 @@
+"""`subword convert`"""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from subword.cli import options
+from subword.cli.output import say
+from subword.loading import load
+from subword.settings import SPLITS
+from subword.tokenizer import FORMATS, Tokenizer
+
+_FORMAT_OF_SUFFIX = {".tiktoken": "tiktoken", ".txt": "vocab.txt"}
+
+
+@click.command()
+@click.argument("tokenizer")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), required=True, help="What to write."
+)
+@click.option("--format", type=click.Choice(FORMATS), help="[default: by the output's extension]")
+@click.option("--force", is_flag=True, help="Replace what is already there.")
+@click.option("--split", type=click.Choice(SPLITS), help="From .tiktoken: how text is cut.")
+@click.option("--pattern", metavar="REGEX", help="From .tiktoken: in place of --split.")
+@click.option("--lowercase/--no-lowercase", default=None, help="From vocab.txt: is it uncased?")
+@click.option(
+    "--special-tokens",
+    multiple=True,
+    callback=options.parse_special_tokens,
+    metavar="[ROLE=]TEXT|TEXT=ID",
+    help="From .tiktoken or vocab.txt: once for each token.",
+)
+def convert(
+    tokenizer: str,
+    output: Path,
+    format: str | None,
+    force: bool,
+    special_tokens: list[Any] | None,
+    **rest: Any,
+) -> None:
+    """Convert to or from tiktoken ranks or a vocab.txt, if the ids stay the same.
+
+    \b
+    Examples:
+      subword convert tokenizer -o ranks.tiktoken
+      subword convert vocab.txt --no-lowercase -o my-bert
+    """
+    format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "folder")
+    output = options.free_output(output, force, is_folder=format == "folder")
+    special = special_tokens and [_with_id(token) for token in special_tokens]
+    loaded = load(tokenizer, special_tokens=special, **rest)
+    loaded.save(output, format=format)
+    say(f"Saved {output}")
+    if format != "folder":
+        back = ["subword", "convert", str(output), *_unrecorded(loaded, format), "-o", "FOLDER"]
+        say(f"The file holds only the vocabulary. These flags give the rest:\n  {shlex.join(back)}")
+
+
+def _with_id(token: Any) -> Any:
+    match = isinstance(token, str) and re.fullmatch(r"(.+)=(\d+)", token)
+    return {match[1]: int(match[2])} if match else token
+
+
+def _unrecorded(tokenizer: Tokenizer, format: str) -> list[str]:
+    special = tokenizer.special_tokens
+    if format == "tiktoken":
+        tokens = [f"--special-tokens={text}={id_}" for text, id_ in special.items()]
+        return ["--pattern", tokenizer._core.to_tiktoken()[1], *tokens]
+    lowercase = "--lowercase" if tokenizer._core.to_vocab_txt()[1] else "--no-lowercase"
+    return [lowercase, *(f"--special-tokens={text}" for text in special)]

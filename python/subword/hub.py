@@ -1,0 +1,77 @@
+"""Fetching a tokenizer's files, and nothing else, from the Hugging Face Hub."""
+
+import difflib
+from contextlib import suppress
+from pathlib import Path
+
+from subword import folder
+from subword.errors import LoadError
+
+ALIASES = {
+    "mbert": "google-bert/bert-base-multilingual-cased",
+    "xlm-r": "FacebookAI/xlm-roberta-base",
+    "t5": "google-t5/t5-small",
+    "gpt2": "openai-community/gpt2",
+}
+
+_SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
+
+
+def fetch(name: str) -> Path:
+    """The tokenizer.json of a model, beside its companions. A cached one needs no network."""
+    import huggingface_hub as hub
+    from huggingface_hub import errors
+
+    repo = ALIASES.get(name, name)
+    try:
+        cached, config = (
+            hub.try_to_load_from_cache(repo, file) for file in (folder.TOKENIZER, folder.CONFIG)
+        )
+        if isinstance(cached, str) and config is not None:
+            return Path(cached)
+        file = Path(hub.hf_hub_download(repo, folder.TOKENIZER))
+        # The config comes last, so that having it shows that the rest were tried.
+        for companion in reversed(folder.COMPANIONS):
+            with suppress(errors.EntryNotFoundError):
+                hub.hf_hub_download(repo, companion, revision=file.parent.name)
+    except (OSError, ValueError, errors.EntryNotFoundError) as error:
+        raise _explain(name, repo, error) from error
+    return file
+
+
+def _explain(name: str, repo: str, error: Exception) -> Exception:
+    from huggingface_hub import errors
+
+    # Some answers reach here as the cause of an error about the cache.
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    status = getattr(response, "status_code", None)
+    if isinstance(error, errors.GatedRepoError):
+        return PermissionError(
+            f"{repo} is gated. Ask for access at https://huggingface.co/{repo},"
+            " then sign in with `hf auth login`"
+        )
+    if isinstance(error, errors.EntryNotFoundError) and status == 404:
+        return LoadError(f"{repo} has no {folder.TOKENIZER}{_other_file(repo)}")
+    if isinstance(error, errors.HFValidationError) or status in (401, 403, 404):
+        close = difflib.get_close_matches(name, [*ALIASES, *ALIASES.values()], n=1, cutoff=0.75)
+        hint = f"Did you mean {close[0]!r}?" if close else "Check the spelling."
+        return FileNotFoundError(
+            f"{name!r} is not a file, a folder, or a model that the Hub will give. {hint}"
+            " For a private model, sign in with `hf auth login`"
+        )
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        return ConnectionError(
+            f"{name!r} is not a path or a cached model, and the Hub is out of reach or"
+            " HF_HUB_OFFLINE is set. Load it once while online, or give a local folder"
+        )
+    return OSError(f"could not fetch {repo}: {error}")
+
+
+def _other_file(repo: str) -> str:
+    import huggingface_hub as hub
+
+    for name in (*_SENTENCEPIECE_FILES, folder.VOCAB_TXT):
+        with suppress(OSError):
+            if hub.file_exists(repo, name):
+                return f", only {name}. To use that, download it and load the file by name"
+    return ". Is it a model for text?"

@@ -1,0 +1,190 @@
+"""Loading a tokenizer from wherever it is."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from subword import _core, folder, hub
+from subword.checks import whole_number
+from subword.errors import LoadError, OptionError
+from subword.settings import special_texts_and_roles, split_name
+from subword.tokenizer import Tokenizer, from_contents, from_sentencepiece
+
+Special = Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
+
+_FILE_SUFFIXES = (".json", ".txt", ".tiktoken", ".model")
+_BERT_SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+
+
+def load(
+    source: object,
+    *,
+    split: str | None = None,
+    pattern: str | None = None,
+    lowercase: bool | None = None,
+    special_tokens: Special | None = None,
+) -> Tokenizer:
+    """Loads a tokenizer.
+
+    Args:
+        source: `"mbert"`, `"xlm-r"`, `"t5"`, `"gpt2"` or a Hub id; a folder; a tokenizer.json,
+            vocab.txt, .tiktoken or SentencePiece .model file; or a tokenizer of the
+            tokenizers or transformers library. A path that exists wins over a name.
+        split: For a .tiktoken file, a named split.
+        pattern: For a .tiktoken file, a regular expression in place of `split`.
+        lowercase: For a vocab.txt, whether the model is uncased.
+        special_tokens: For either: a list, `{role: text}` or, for .tiktoken, `{text: id}`.
+
+    >>> tok.save("my-tokenizer")
+    >>> subword.load("my-tokenizer").encode("low lows")
+    [257, 258, 82]
+    """
+    given = {
+        "split": split,
+        "pattern": pattern,
+        "lowercase": lowercase,
+        "special_tokens": special_tokens,
+    }
+
+    def allow_only(*names: str) -> None:
+        if extra := [
+            name for name, value in given.items() if value is not None and name not in names
+        ]:
+            raise OptionError(f"{extra[0]} does not apply to this kind of tokenizer. Leave it out")
+
+    if not isinstance(source, str | os.PathLike):
+        allow_only()
+        return source if isinstance(source, Tokenizer) else _from_object(source)
+    file = _find(source)
+    suffix = file.suffix.lower()
+    try:
+        # Llama 3 keeps its ranks in a tokenizer.model.
+        if suffix == ".tiktoken" or (suffix == ".model" and (split or pattern)):
+            allow_only("split", "pattern", "special_tokens")
+            return _from_tiktoken(file, split, pattern, special_tokens)
+        if suffix == ".txt":
+            allow_only("lowercase", "special_tokens")
+            return _from_vocab_txt(file, lowercase, special_tokens)
+        allow_only()
+        if suffix == ".model":
+            return from_sentencepiece(folder.read_bytes(file))
+        return from_contents(*folder.read(file))
+    except LoadError as error:
+        raise LoadError(f"{file}: {error}") from None
+
+
+def _find(source: str | os.PathLike[str]) -> Path:
+    path = Path(source).expanduser()
+    is_name = (
+        isinstance(source, str)
+        and re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", source, re.ASCII)
+        and not source.lower().endswith(_FILE_SUFFIXES)
+        and not os.path.lexists(path.parts[0])
+    )
+    return hub.fetch(str(source)) if is_name else folder.find_tokenizer(path)
+
+
+def _from_object(live: Any) -> Tokenizer:
+    """A tokenizer of the tokenizers library, or one of transformers that wraps one."""
+    backend = getattr(live, "backend_tokenizer", live)
+    if not hasattr(backend, "to_str"):
+        raise TypeError(
+            f"cannot load from {type(live).__name__}. Give a name, a path,"
+            " a tokenizers.Tokenizer or a fast tokenizer of transformers"
+        )
+    settings = {key: getattr(live, key, None) for key in folder.KEPT_SETTINGS}
+    config = {key: value for key, value in settings.items() if value is not None}
+    for key, token in getattr(live, "special_tokens_map", {}).items():
+        if isinstance(token, str):
+            config[key] = token
+    return from_contents(backend.to_str().encode(), config, {})
+
+
+def _from_tiktoken(
+    file: Path, split: str | None, pattern: str | None, special: Special | None
+) -> Tokenizer:
+    if split is None and pattern is None:
+        raise OptionError(
+            f"{file} holds only ranks. Give split= or pattern= (--split or --pattern, with"
+            ' `subword convert`): "gpt2" for r50k and p50k, "gpt4" for cl100k and Llama 3'
+        )
+    if pattern and re.search(r"\d\}\+|(?<!\\)\$(\||\)|$)", pattern):
+        raise OptionError(
+            r"tiktoken reads {1,3}+ and $ its own way. Write {1,3} and \z in the pattern"
+        )
+    ids: dict[str, int] = {}
+    items = [special] if isinstance(special, Mapping) else special or []
+    if not isinstance(items, str):
+        items = list(items)
+        for index, item in enumerate(items):
+            if isinstance(item, Mapping) and not any(
+                isinstance(value, str) for value in item.values()
+            ):
+                ids |= {
+                    text: whole_number("an id", id_, 0, 2**32 - 1) for text, id_ in item.items()
+                }
+                items[index] = {}
+    texts, roles = special_texts_and_roles(items)
+    tokens = [*ids.items(), *((text, None) for text in texts if text not in ids)]
+    core = _core.Tokenizer.from_tiktoken(
+        folder.read_bytes(file), split_name(split, pattern), pattern, tokens
+    )
+    return Tokenizer(core, folder.config_of_roles(roles), {})
+
+
+def _from_vocab_txt(file: Path, lowercase: bool | None, special: Special | None) -> Tokenizer:
+    if lowercase is None:
+        raise OptionError(
+            f"{file} holds only tokens. Give lowercase=True for an uncased model or False for a"
+            " cased one (--lowercase or --no-lowercase, with `subword convert`)"
+        )
+    try:
+        lines = folder.read_bytes(file).decode("utf-8-sig").rstrip("\r\n").split("\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise LoadError(f"line {line} is not UTF-8. Save the file as UTF-8") from None
+    vocab = {line.removesuffix("\r"): id_ for id_, line in enumerate(lines)}
+    texts, roles = special_texts_and_roles([] if special is None else special)
+    names = {"unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]"} | roles
+    for text in [*names.values(), *texts]:
+        if text not in vocab:
+            raise LoadError(
+                f"there is no line {text}. Is it a BERT vocabulary? If its special"
+                " tokens have other names, give them as special_tokens={role: text}"
+            )
+    texts = list(dict.fromkeys(text for text in [*_BERT_SPECIAL, *texts] if text in vocab))
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    spec = {
+        "version": "1.0",
+        "added_tokens": [
+            {"id": vocab[text], "content": text, **flags, "special": True} for text in texts
+        ],
+        "normalizer": {
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": True,
+            "strip_accents": None,
+            "lowercase": bool(lowercase),
+        },
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {
+            "type": "BertProcessing",
+            **{role: [names[role], vocab[names[role]]] for role in ("sep", "cls")},
+        },
+        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+        "model": {
+            "type": "WordPiece",
+            "unk_token": names["unk"],
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+            "vocab": vocab,
+        },
+    }
+    return from_contents(
+        json.dumps(spec, ensure_ascii=False).encode(), folder.config_of_roles(roles), {}
+    )

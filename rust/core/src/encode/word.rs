@@ -1,0 +1,89 @@
+//! From a word that the cache lacks to its tokens.
+
+use crate::models::{self, Output};
+use crate::parallel::Stop;
+use crate::{Result, Tokenizer};
+
+/// How a word is respelled for a model that has a character, such as ▁, in place of the space.
+#[derive(Clone, Copy)]
+pub(crate) struct Marker {
+    pub marker: char,
+    /// Whether a word that does not start with one gets one.
+    pub prepend: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    model: models::Scratch,
+    respelled: Vec<u8>,
+    /// For each byte of `respelled` after the prefix, the byte of the word that it came from.
+    sources: Vec<u32>,
+}
+
+impl Tokenizer {
+    /// Appends the items of one word. Returns whether they are the same with or without `parse_special`.
+    pub(super) fn encode_word<const OFFSETS: bool>(
+        &self,
+        word: &[u8],
+        parse_special: bool,
+        scratch: &mut Scratch,
+        items: &mut Vec<u32>,
+        stop: &Stop,
+    ) -> Result<bool> {
+        let Scratch { model, respelled, sources } = scratch;
+        let prefix = self.marker.map(|marker| marker.respell::<OFFSETS>(word, respelled, sources));
+        let spelled = if prefix.is_some() { respelled } else { word };
+
+        let before = items.len();
+        let is_special = &self.vocab.is_special;
+        let mut out =
+            Output::<OFFSETS> { items, is_special, allow_special: true, spelled_special: false };
+        self.model.encode(spelled, model, &mut out, stop)?;
+        let is_plain = !out.spelled_special;
+        if !is_plain && !parse_special {
+            out.items.truncate(before);
+            out.allow_special = false;
+            self.model.encode(spelled, model, &mut out, stop)?;
+        }
+
+        if let Some(prefix) = prefix.filter(|_| OFFSETS) {
+            for [_, start, end] in items[before..].as_chunks_mut().0 {
+                *start = sources[(*start as usize).saturating_sub(prefix)];
+                *end = (*end as usize).checked_sub(prefix + 1).map_or(0, |last| sources[last] + 1);
+            }
+        }
+        Ok(is_plain)
+    }
+}
+
+impl Marker {
+    /// Returns the length of the prefix that was added.
+    fn respell<const OFFSETS: bool>(
+        self,
+        word: &[u8],
+        out: &mut Vec<u8>,
+        sources: &mut Vec<u32>,
+    ) -> usize {
+        let buffer = &mut [0; 4];
+        let marker = self.marker.encode_utf8(buffer).as_bytes();
+        out.clear();
+        sources.clear();
+        if self.prepend && !word.starts_with(b" ") && !word.starts_with(marker) {
+            out.extend_from_slice(marker);
+        }
+        let (prefix, mut copied) = (out.len(), 0);
+        for space in memchr::memchr_iter(b' ', word) {
+            out.extend_from_slice(&word[copied..space]);
+            out.extend_from_slice(marker);
+            copied = space + 1;
+        }
+        out.extend_from_slice(&word[copied..]);
+        if OFFSETS {
+            let width = |byte: u8| if byte == b' ' { marker.len() } else { 1 };
+            sources.extend(
+                word.iter().zip(0..).flat_map(|(&byte, at)| std::iter::repeat_n(at, width(byte))),
+            );
+        }
+        prefix
+    }
+}
