@@ -1,6 +1,7 @@
 """What the benchmarks share: their environments, and running one measurement in a fresh process."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,9 @@ def set_up(group: str) -> str:
 def measure(environment: str, *arguments: object) -> Any:
     """Runs Python, and returns the JSON on its last line. If it fails, the error has its output."""
     command = [ROOT / environment / "bin" / "python", *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True)
+    # OpenBLAS's threads spin for a while after NumPy is imported, and would take a core.
+    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    result = subprocess.run(command, capture_output=True, text=True, env=env)
     if result.returncode:
         raise ChildProcessError(result.stderr)
     return json.loads(result.stdout.splitlines()[-1])

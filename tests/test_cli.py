@@ -181,5 +181,6 @@ def test_a_closed_pipe_is_quiet(in_tmp):
 
 
 def test_starting_imports_no_heavy_library():
-    script = "import sys, subword.cli; print({'numpy', 'tqdm', 'xopen', 'huggingface_hub'} & set(sys.modules))"
+    heavy = {"numpy", "tqdm", "xopen", "huggingface_hub", "sentencepiece"}
+    script = f"import sys, subword.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"

@@ -18,7 +18,7 @@ from support import CODE, SAMPLE, run
 
 @pytest.fixture
 def mock_hub(tok, in_tmp):
-    """A Hub on this machine with one model. Gives the environment that uses it, and its requests."""
+    """A Hub on this machine with one model. Gives an environment for it, and its requests."""
     requests, body = [], tok.to_json().encode()
 
     class Handler(BaseHTTPRequestHandler):

@@ -106,9 +106,13 @@ class Tokenizer:
 
 @final
 class Spans:
+    @property
     def ids(self) -> list[int]: ...
+    @property
     def pieces(self) -> list[str]: ...
+    @property
     def offsets(self) -> list[tuple[int, int]]: ...
+    @property
     def word_ids(self) -> list[int | None]: ...
 
 @final

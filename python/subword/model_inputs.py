@@ -45,7 +45,7 @@ class Shape(NamedTuple):
 def truncation_of(
     truncation: bool | str | None, padding: bool | str, max_length: int | None, model_max: object
 ) -> tuple[str, int] | None:
-    """The strategy and the longest row. Unless it is there for padding, a `max_length` truncates."""
+    """The strategy and the longest row. A `max_length` truncates, unless it is for padding."""
     if truncation is None:
         truncation = max_length is not None and padding != "max_length"
     one_of("truncation", truncation, _TRUNCATIONS)

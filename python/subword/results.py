@@ -5,9 +5,8 @@ from __future__ import annotations
 import codecs
 import operator
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, SupportsIndex, overload
+from typing import TYPE_CHECKING, NamedTuple, SupportsIndex, overload
 
 from subword import _core
 
@@ -15,43 +14,53 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from subword import sentencepiece_engine
     from subword.tokenizer import Engine
 
 _SHOWN = 2000
 """The most tokens that are printed or drawn."""
 
 
+class Spans(NamedTuple):
+    """What `_core.Spans` gives, already built."""
+
+    ids: list[int]
+    pieces: list[str]
+    offsets: list[tuple[int, int]]
+    word_ids: list[int | None]
+
+
 class Tokens:
     """The tokens of one text. Each list is built when it is first used."""
 
-    def __init__(self, spans: _core.Spans | sentencepiece_engine.Spans) -> None:
+    __slots__ = ("_spans",)
+
+    def __init__(self, spans: _core.Spans | Spans) -> None:
         self._spans = spans
 
-    @cached_property
+    @property
     def ids(self) -> list[int]:
-        return self._spans.ids()
+        return self._spans.ids
 
-    @cached_property
+    @property
     def pieces(self) -> list[str]:
         """Each token's text, with `<0xE5>` for a byte that is only part of a character."""
-        return self._spans.pieces()
+        return self._spans.pieces
 
-    @cached_property
+    @property
     def offsets(self) -> list[tuple[int, int]]:
         """Each token's `(start, end)` in the original string. The frame's are `(0, 0)`."""
-        return self._spans.offsets()
+        return self._spans.offsets
 
-    @cached_property
+    @property
     def word_ids(self) -> list[int | None]:
         """The index of the word that each token is in. The frame's are `None`."""
-        return self._spans.word_ids()
+        return self._spans.word_ids
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("ids", "pieces", "offsets", "word_ids")}
+    def __reduce__(self) -> tuple[object, ...]:
+        return Tokens, (Spans(self.ids, self.pieces, self.offsets, self.word_ids),)
 
     def __repr__(self) -> str:
         return f"Tokens({self.pieces[:_SHOWN]!r}{self._more()})"

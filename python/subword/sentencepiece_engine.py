@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain
-from typing import Any, NamedTuple, NoReturn, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 import sentencepiece
@@ -17,28 +17,11 @@ from numpy.typing import NDArray
 from subword import _core
 from subword.corpus import Input
 from subword.errors import InputError, LoadError, OptionError
+from subword.results import Spans
 
 _MARKER = "▁"
 
 Rows = tuple[NDArray[np.uint32], NDArray[np.int64]]
-
-
-class Spans(NamedTuple):
-    """Each token's id, piece, offsets and word."""
-
-    tokens: list[tuple[int, str, tuple[int, int], int | None]]
-
-    def ids(self) -> list[int]:
-        return [token[0] for token in self.tokens]
-
-    def pieces(self) -> list[str]:
-        return [token[1] for token in self.tokens]
-
-    def offsets(self) -> list[tuple[int, int]]:
-        return [token[2] for token in self.tokens]
-
-    def word_ids(self) -> list[int | None]:
-        return [token[3] for token in self.tokens]
 
 
 class SentencePieceEngine:
@@ -105,26 +88,26 @@ class SentencePieceEngine:
 
     def tokenize(self, text: str, add_special_tokens: bool, parse_special: bool) -> Spans:
         before, after = (self._before, self._after) if add_special_tokens else ([], [])
-        spans = Spans([(id_, self._pieces[id_], (0, 0), None) for id_ in before])
+        tokens: list[tuple[Any, ...]] = [(id_, (0, 0), None) for id_ in before]
         word = -1
         for base, plain, special in self._split(text, parse_special):
             found = self._processor.encode(plain, return_type="offset_mapping")
-            for index, (id_, (start, end)) in enumerate(
-                zip(found["ids"], found["offsets"], strict=True)
-            ):
+            for index, id_ in enumerate(found["ids"]):
+                start, end = found["offsets"][index]
                 word += index == 0 or self._pieces[id_].startswith(_MARKER)
-                spans.tokens.append((id_, self._pieces[id_], (base + start, base + end), word))
+                tokens.append((id_, (base + start, base + end), word))
             for id_ in special:
-                word, start, piece = word + 1, base + len(plain), self._pieces[id_]
-                spans.tokens.append((id_, piece, (start, start + len(piece)), word))
-        spans.tokens.extend((id_, self._pieces[id_], (0, 0), None) for id_ in after)
-        return spans
+                word, start = word + 1, base + len(plain)
+                tokens.append((id_, (start, start + len(self._pieces[id_])), word))
+        tokens += [(id_, (0, 0), None) for id_ in after]
+        ids, offsets, words = ([token[field] for token in tokens] for field in range(3))
+        return Spans(ids, [self._pieces[id_] for id_ in ids], offsets, words)
 
     def _split(self, text: str, parse_special: bool) -> Iterator[tuple[int, str, list[int]]]:
         """Each stretch of ordinary text, where it starts, and the id of the token that ends it."""
         if not isinstance(text, str):
             raise TypeError(
-                f"the text must be a str, not {type(text).__name__}. For many texts, use encode_batch"
+                f"text must be a str, not {type(text).__name__}. For many, use encode_batch"
             )
         try:
             text.encode()
@@ -158,8 +141,8 @@ class SentencePieceEngine:
     ) -> tuple[Rows, NDArray[np.int64]]:
         texts = chain.from_iterable(_core.DocumentReader(source))
         spans = [self.tokenize(text, False, parse_special) for text in texts]
-        places = [(*span, word) for one in spans for _, _, span, word in one.tokens]
-        return _flatten([one.ids() for one in spans]), np.array(places, np.int64)
+        places = [(*span, word) for one in spans for span, word in zip(*one[2:], strict=True)]
+        return _flatten([one.ids for one in spans]), np.array(places, np.int64)
 
     def count_all(
         self,

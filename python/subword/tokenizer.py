@@ -43,8 +43,9 @@ class Tokenizer:
         self._special = dict(core.special_tokens())
         self._roles = default_roles(self._special) | folder.roles_in(config)
 
+    # The options of single calls are not keyword-only: Python 3.11 is 50 ns slower to call those.
     def encode(
-        self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
+        self, text: str, add_special_tokens: bool = False, parse_special: bool = False
     ) -> list[int]:
         """The ids of `text`.
 
@@ -73,7 +74,7 @@ class Tokenizer:
         return Batch(ids.view("int32"), bounds)
 
     def count(
-        self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
+        self, text: str, add_special_tokens: bool = False, parse_special: bool = False
     ) -> int:
         """How many tokens `text` has.
 
@@ -83,7 +84,7 @@ class Tokenizer:
         return self._core.count(text, add_special_tokens, parse_special)
 
     def tokenize(
-        self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
+        self, text: str, add_special_tokens: bool = False, parse_special: bool = False
     ) -> Tokens:
         """The tokens of `text`, with their pieces, offsets and words.
 

@@ -44,7 +44,15 @@ fn main() {
         members(set).for_each(|c| actions[c as usize] |= bit);
     }
 
-    let source = table("CLASS", "u8", &classes) + &table("ACTION", "u16", &actions);
+    let mut by_lead = [0; 256];
+    for c in '\0'..=char::MAX {
+        by_lead[c.encode_utf8(&mut [0; 4]).as_bytes()[0] as usize] |= actions[c as usize];
+    }
+
+    let source = format!(
+        "/// By first byte: the actions of all characters that start with it.\npub static ACTIONS_BY_LEAD: [u16; 256] = {by_lead:?};\n"
+    ) + &table("CLASS", "u8", &classes)
+        + &table("ACTION", "u16", &actions);
     fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("unicode.rs"), source).unwrap();
 }
 

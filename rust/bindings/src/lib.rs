@@ -7,6 +7,7 @@ mod errors;
 mod frame;
 mod input;
 mod job;
+mod spans;
 mod tokenizer;
 mod trainer;
 
@@ -21,7 +22,9 @@ mod _core {
     #[pymodule_export]
     use crate::input::DocumentReader;
     #[pymodule_export]
-    use crate::tokenizer::{Spans, Tokenizer};
+    use crate::spans::Spans;
+    #[pymodule_export]
+    use crate::tokenizer::Tokenizer;
     #[pymodule_export]
     use crate::trainer::Trainer;
 

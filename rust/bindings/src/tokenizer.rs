@@ -5,7 +5,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
-use subword_core::encode::{self, Count, Ids, NO_WORD, Options, Sink};
+use subword_core::encode::{self, Count, Ids, Options, Sink};
 use subword_core::listing;
 
 use crate::decoding::extract_ids;
@@ -13,6 +13,7 @@ use crate::errors::{name_surrogate, to_core, to_python, type_name};
 use crate::frame::Frame;
 use crate::input::{Chunks, Input};
 use crate::job::watch;
+use crate::spans::Spans;
 use crate::trainer::splitter;
 
 /// Below this, encoding is over sooner than the GIL could change hands.
@@ -86,7 +87,11 @@ impl Tokenizer {
         PyList::new(py, ids.iter().map(|&id| objects[id as usize].as_any()))
     }
 
-    fn id_list<'py>(&self, py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+    pub fn piece_list<'py>(&self, py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+        self.list_of(py, ids, &self.pieces, |id| PyString::new(py, &self.core.piece(id)))
+    }
+
+    pub fn id_list<'py>(&self, py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
         self.list_of(py, ids, &self.ints, |id| PyInt::new(py, id))
     }
 }
@@ -186,7 +191,7 @@ impl Tokenizer {
         parse_special: bool,
     ) -> PyResult<Spans> {
         let spans = this.get().encode_text(text, Options { add_special_tokens, parse_special })?;
-        Ok(Spans { tokenizer: this.unbind(), spans })
+        Ok(Spans::new(this.unbind(), spans))
     }
 
     fn encode_all<'py>(
@@ -263,37 +268,6 @@ impl Tokenizer {
             ids.py(),
             &self.core.decode(&numbers, skip_special, exact).map_err(to_python)?,
         ))
-    }
-}
-
-#[pyclass(frozen, module = "subword._core")]
-pub struct Spans {
-    tokenizer: Py<Tokenizer>,
-    spans: encode::Spans,
-}
-
-#[pymethods]
-impl Spans {
-    fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        self.tokenizer.get().id_list(py, &self.spans.tokens.ids)
-    }
-
-    fn pieces<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let tokenizer = self.tokenizer.get();
-        tokenizer.list_of(py, &self.spans.tokens.ids, &tokenizer.pieces, |id| {
-            PyString::new(py, &tokenizer.core.piece(id))
-        })
-    }
-
-    fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.spans.places.iter().map(|&[start, end, _]| (start, end)))
-    }
-
-    fn word_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(
-            py,
-            self.spans.places.iter().map(|&[.., word]| (word != NO_WORD).then_some(word)),
-        )
     }
 }
 

@@ -40,6 +40,14 @@ pub(crate) struct Words<'a> {
 }
 
 impl Words<'_> {
+    /// Where the batch's text begins in the document, if nothing rewrote it.
+    #[inline]
+    pub fn unchanged_start(&self) -> Option<usize> {
+        self.trail.iter().try_fold(self.batch.base, |start, (rewritten, base)| {
+            rewritten.is_unchanged().then_some(start + base)
+        })
+    }
+
     /// The bytes of the document that a span of the batch's text came from.
     #[inline]
     pub fn original(&self, span: Range<usize>) -> Range<usize> {

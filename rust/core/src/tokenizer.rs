@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::Segmenter;
 use crate::decode::Decoder;
@@ -7,6 +7,7 @@ use crate::encode::{self, Marker, Trim};
 use crate::frame::Frame;
 use crate::models::{Alphabet, Bpe, Merge, Model};
 use crate::vocab::{Kind, Vocab};
+use crate::words::Cache;
 
 /// An immutable tokenizer. `encode`, `decode`, `spec` and `convert` hold what it does.
 pub struct Tokenizer {
@@ -21,6 +22,7 @@ pub struct Tokenizer {
     pub(crate) decoder: Decoder,
     /// The tokenizer.json that it was read from, if any.
     pub(crate) source: Option<String>,
+    pub(crate) seeded_cache: OnceLock<Cache>,
     /// Working memory that no call is using.
     #[expect(clippy::vec_box, reason = "taking one out must not copy it")]
     pub(crate) idle: Mutex<Vec<Box<encode::Scratch>>>,
@@ -48,6 +50,7 @@ impl Tokenizer {
             frame,
             decoder,
             source: None,
+            seeded_cache: OnceLock::new(),
             idle: Mutex::default(),
         }
     }

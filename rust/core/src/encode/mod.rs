@@ -10,6 +10,7 @@ pub use sink::{Count, Ids, NO_WORD, Sink, Spans};
 pub(crate) use word::Marker;
 
 use crate::corpus::Chunk;
+use crate::models::Model;
 use crate::parallel::{Stop, Watch, Worker};
 use crate::segment::{self, Visitor, Words};
 use crate::words::{Cache, Items};
@@ -17,6 +18,8 @@ use crate::{Result, Tokenizer};
 
 /// Longer words seldom come again.
 const LONGEST_CACHED_WORD: usize = 30;
+
+const MOST_SEEDS: usize = 60_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -118,7 +121,42 @@ impl Tokenizer {
 
     // Neither of these waits for the lock: after a fork, its holder may not exist.
     fn take_scratch(&self) -> Box<Scratch> {
-        self.idle.try_lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default()
+        self.idle
+            .try_lock()
+            .ok()
+            .and_then(|mut idle| idle.pop())
+            .unwrap_or_else(|| self.new_scratch())
+    }
+
+    /// Most English words are one token, and for BPE those are the slowest to work out.
+    /// So that is done once, and each thread's cache starts as a copy.
+    #[cold]
+    fn new_scratch(&self) -> Box<Scratch> {
+        let mut scratch = Box::<Scratch>::default();
+        if let Some(seeded) = self.seeded_cache.get() {
+            scratch.caches[0] = seeded.clone();
+        } else if matches!(&self.model, Model::Bpe(model) if model.is_byte_level()) {
+            let words = self
+                .vocab
+                .model_tokens()
+                .map(|(_, token)| token)
+                .filter(|token| token.len() < 16 && token.is_ascii());
+            let Scratch { caches: [cache, _], word, .. } = &mut *scratch;
+            let mut compute = |token: &[u8], items: &mut _| {
+                self.encode_word::<false>(token, true, word, items, &Stop::default())
+            };
+            for token in words.take(MOST_SEEDS) {
+                _ = cache.visit(
+                    token,
+                    std::iter::once(0..token.len()),
+                    LONGEST_CACHED_WORD,
+                    &mut compute,
+                    |_, _| {},
+                );
+            }
+            _ = self.seeded_cache.set(cache.clone());
+        }
+        scratch
     }
 
     fn keep_scratch(&self, scratch: Box<Scratch>) {
@@ -151,23 +189,13 @@ impl<K: Sink> Visitor for Encoder<'_, K> {
             true => tokenizer.encode_word::<true>(word, parse_special, scratch, items, stop),
             false => tokenizer.encode_word::<false>(word, parse_special, scratch, items, stop),
         };
+        let plain_start = words.unchanged_start().filter(|_| tokenizer.trim.is_none());
         let place = |word_start: usize, &[id, start, end]: &[u32; 3]| {
             let span = word_start + start as usize..word_start + end as usize;
-            let Some(trim) = tokenizer.trim else { return (id, words.original(span)) };
-            let is_first = begins && words.original(span.clone()).start == 0;
-            let spaces = |bytes: &mut dyn Iterator<Item = &u8>| {
-                bytes.take_while(|&&byte| byte == b' ').count()
-            };
-            let token = &text[span.clone()];
-            (
-                id,
-                words.original(trim.apply(
-                    span,
-                    spaces(&mut token.iter()),
-                    spaces(&mut token.iter().rev()),
-                    is_first,
-                )),
-            )
+            match plain_start {
+                Some(base) => (id, base + span.start..base + span.end),
+                None => (id, original_span(words, span, tokenizer.trim, begins)),
+            }
         };
         cache.visit(
             text,
@@ -200,6 +228,23 @@ impl<K: Sink> Visitor for Encoder<'_, K> {
         });
         self.sink.place([(id, span)].into_iter());
     }
+}
+
+/// The bytes of the piece in hand that a token came from.
+#[inline(never)]
+fn original_span(
+    words: &Words,
+    span: Range<usize>,
+    trim: Option<Trim>,
+    begins: bool,
+) -> Range<usize> {
+    let Some(trim) = trim else { return words.original(span) };
+    let is_first = begins && words.original(span.clone()).start == 0;
+    let token = &words.batch.text.as_bytes()[span.clone()];
+    let is_space = |byte: &&u8| **byte == b' ';
+    let (leading, trailing) =
+        (token.iter().take_while(is_space), token.iter().rev().take_while(is_space));
+    words.original(trim.apply(span, leading.count(), trailing.count(), is_first))
 }
 
 impl Trim {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::hints::reserve_large;
 use crate::unicode;
 use crate::words::Items;
 
@@ -80,6 +81,7 @@ impl Sink for Ids {
 
     fn append(&mut self, next: Self) {
         self.ends.extend(next.ends.iter().map(|end| self.ids.len() + end));
+        reserve_large(&mut self.ids, next.ids.len());
         self.ids.extend_from_slice(&next.ids);
     }
 }
@@ -161,6 +163,7 @@ impl Sink for Spans {
         }
         (self.chars, self.words) = (self.chars + next.chars, self.words + next.words);
         self.tokens.append(next.tokens);
+        reserve_large(&mut self.places, next.places.len());
         self.places.extend_from_slice(&next.places);
         self.converted = self.places.len();
     }
@@ -175,9 +178,13 @@ struct CharCursor<'a> {
 
 impl CharCursor<'_> {
     /// How many characters start before byte `at`.
-    #[inline]
+    #[inline(always)]
     fn chars_before(&mut self, at: usize) -> i64 {
-        let between = unicode::count_chars(&self.text[self.at.min(at)..self.at.max(at)]) as i64;
+        let (from, length) = (self.at.min(at), self.at.abs_diff(at));
+        let between = match self.text[from..].first_chunk() {
+            Some(&eight) if length < 8 => unicode::count_chars_in_first(eight, length),
+            _ => unicode::count_chars(&self.text[from..from + length]),
+        } as i64;
         self.chars += if at < self.at { -between } else { between };
         self.at = at;
         self.chars

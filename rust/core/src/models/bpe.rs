@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::merger::{Merger, NO_MERGE};
+use super::merger::Merger;
+use super::ranks::{NO_MERGE, Ranks};
 use super::shortcuts::{Joins, sure_chars};
 use super::{Output, fall_back};
 use crate::parallel::Stop;
@@ -41,7 +42,7 @@ pub struct Bpe {
     /// A merge's index is its rank, and the lowest applies first.
     pub merges: Vec<Merge>,
     pub alphabet: Alphabet,
-    ranks: HashMap<u64, u32>,
+    pub(super) ranks: Ranks,
     /// The bytes' own tokens, or their fallback tokens.
     pub(super) byte_ids: [Option<u32>; 256],
     has_every_byte: bool,
@@ -60,10 +61,6 @@ pub struct Scratch {
     bounds: Vec<usize>,
 }
 
-fn key(left: u32, right: u32) -> u64 {
-    u64::from(left) << 32 | u64::from(right)
-}
-
 impl Bpe {
     pub fn new(vocab: &Vocab, merges: Vec<Merge>, alphabet: Alphabet, ignore_merges: bool) -> Self {
         let mut byte_ids = if alphabet.byte_fallback && !alphabet.byte_level {
@@ -80,11 +77,7 @@ impl Bpe {
             chars.extend(code.map(|c| (c, id)));
         }
         let mut model = Self {
-            ranks: merges
-                .iter()
-                .zip(0..)
-                .map(|(merge, rank)| (key(merge.left, merge.right), rank))
-                .collect(),
+            ranks: Ranks::new(&merges),
             joins: Joins::new(vocab, &merges, alphabet.byte_level),
             whole_words: ignore_merges
                 .then(|| vocab.model_tokens().map(|(id, token)| (token.into(), id)).collect()),
@@ -107,11 +100,6 @@ impl Bpe {
 
     pub fn is_byte_level(&self) -> bool {
         self.alphabet.byte_level
-    }
-
-    #[inline(always)]
-    pub(super) fn rank(&self, left: u32, right: u32) -> u32 {
-        self.ranks.get(&key(left, right)).copied().unwrap_or(NO_MERGE)
     }
 
     #[inline(always)]
@@ -209,15 +197,14 @@ impl Bpe {
     ) -> Result<()> {
         self.spell(word, merger, out);
         if out.allow_special {
-            merger.merge(&self.merges, |left, right| self.rank(left, right), stop)?;
-        } else {
-            let allowed =
-                |&rank: &u32| rank != NO_MERGE && out.allows(self.merges[rank as usize].id);
             merger.merge(
-                &self.merges,
-                |left, right| Some(self.rank(left, right)).filter(allowed).unwrap_or(NO_MERGE),
+                #[inline(always)]
+                |left, right| self.ranks.get(left, right),
                 stop,
             )?;
+        } else {
+            let allowed = |(rank, id)| (if out.allows(id) { rank } else { NO_MERGE }, id);
+            merger.merge(|left, right| allowed(self.ranks.get(left, right)), stop)?;
         }
         merger.drain::<OFFSETS>(|id, span, merged| match merged {
             true => out.push(id, span),

@@ -4,40 +4,53 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::Merge;
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+
+use super::ranks::NO_MERGE;
 use crate::Result;
 use crate::parallel::Stop;
 
-/// The rank of a pair that has no merge. Real ranks are lower, and leave room for a position.
-pub const NO_MERGE: u32 = i32::MAX as u32 / SCANNED as u32;
+/// Up to this many pairs, their ranks stay in vector registers.
+const LANES: usize = 32;
 
-/// Up to this many symbols, scanning all ranks beats a heap.
-const SCANNED: usize = 64;
+/// Stands at both ends of a word and merges with nothing, so that the loop needs no branch there.
+const EDGE: Symbol = Symbol { id: u32::MAX, merged: 0, previous: 0, next: 0 };
+
+#[derive(Clone, Copy)]
+struct Symbol {
+    id: u32,
+    /// The token that it would make with the next.
+    merged: u32,
+    previous: u32,
+    next: u32,
+}
 
 /// One thread's working memory for merging.
-#[derive(Default)]
 pub struct Merger {
-    ids: Vec<u32>,
+    level: Level,
+    symbols: Vec<Symbol>,
     /// Where each starting symbol is in the word, if offsets are wanted.
     spans: Vec<[u32; 2]>,
-    /// The previous and next symbol that is still there.
-    links: Vec<[u32; 2]>,
-    scan: Scan,
-    heap: Heap,
+}
+
+impl Default for Merger {
+    fn default() -> Self {
+        Self { level: Level::new(), symbols: vec![EDGE], spans: Vec::new() }
+    }
 }
 
 /// The rank of the pair that starts at each symbol.
-trait Ranks {
-    fn reset(&mut self, symbols: usize);
+trait Queue {
     fn set(&mut self, at: u32, rank: u32);
-    /// The lowest rank and where it is.
-    fn lowest(&mut self) -> Option<(u32, u32)>;
+    /// Where the lowest rank is.
+    fn lowest(&mut self) -> Option<u32>;
 }
 
 impl Merger {
     #[inline(always)]
     pub fn push<const OFFSETS: bool>(&mut self, id: u32, span: Range<usize>) {
-        self.ids.push(id);
+        let at = self.symbols.len() as u32;
+        self.symbols.push(Symbol { id, merged: 0, previous: at - 1, next: at + 1 });
         if OFFSETS {
             self.spans.push([span.start as u32, span.end as u32]);
         }
@@ -49,119 +62,122 @@ impl Merger {
         }
     }
 
-    /// Merges the symbols that were pushed. `rank` gives an index of `merges`, or `NO_MERGE`.
+    /// Merges the symbols that were pushed. `merge_of` gives a pair's rank and token.
     #[inline]
-    pub fn merge(
-        &mut self,
-        merges: &[Merge],
-        rank: impl Fn(u32, u32) -> u32,
-        stop: &Stop,
-    ) -> Result<()> {
-        let Self { ids, links, scan, heap, .. } = self;
-        links.clear();
-        links.extend((0..ids.len() as u32).map(|at| [at.wrapping_sub(1), at + 1]));
-        match ids.len() {
-            0 | 1 => Ok(()),
-            2..=SCANNED => merge(merges, rank, ids, links, scan, stop),
-            _ => merge(merges, rank, ids, links, heap, stop),
+    pub fn merge(&mut self, merge_of: impl Fn(u32, u32) -> (u32, u32), stop: &Stop) -> Result<()> {
+        self.symbols.push(EDGE);
+        let symbols = &mut self.symbols[..];
+        match symbols.len() - 1 {
+            ..=2 => Ok(()),
+            3..=LANES => {
+                dispatch!(self.level, simd => merge(merge_of, symbols, Lanes::new(simd), stop))
+            }
+            pairs => merge(
+                merge_of,
+                symbols,
+                Heap { current: vec![NO_MERGE; pairs], entries: BinaryHeap::new() },
+                stop,
+            ),
         }
     }
 
     /// Calls `take` with each token, its span, and whether a merge made it. The merger is then empty.
     #[inline]
     pub fn drain<const OFFSETS: bool>(&mut self, mut take: impl FnMut(u32, Range<usize>, bool)) {
-        let mut at = 0;
-        while at < self.ids.len() {
-            let next = self.links[at][1] as usize;
+        let mut at = 1;
+        while at < self.symbols.len() - 1 {
+            let Symbol { id, next, .. } = self.symbols[at];
+            let next = next as usize;
             let span = if OFFSETS {
-                self.spans[at][0] as usize..self.spans[next - 1][1] as usize
+                self.spans[at - 1][0] as usize..self.spans[next - 2][1] as usize
             } else {
                 0..0
             };
-            take(self.ids[at], span, next > at + 1);
+            take(id, span, next > at + 1);
             at = next;
         }
         // An enormous word's memory is given back.
-        if self.ids.capacity() > 1 << 20 {
+        if self.symbols.capacity() > 1 << 20 {
             *self = Self::default();
         }
-        self.ids.clear();
+        self.symbols.truncate(1);
         self.spans.clear();
     }
 }
 
-#[inline]
+#[inline(always)]
 fn merge(
-    merges: &[Merge],
-    rank_of: impl Fn(u32, u32) -> u32,
-    ids: &mut [u32],
-    links: &mut [[u32; 2]],
-    ranks: &mut impl Ranks,
+    merge_of: impl Fn(u32, u32) -> (u32, u32),
+    symbols: &mut [Symbol],
+    mut queue: impl Queue,
     stop: &Stop,
 ) -> Result<()> {
-    let end = ids.len() as u32;
-    ranks.reset(ids.len());
-    for (pair, at) in ids.windows(2).zip(0..) {
-        ranks.set(at, rank_of(pair[0], pair[1]));
+    for at in 1..symbols.len() - 2 {
+        look_up(&merge_of, symbols, &mut queue, at as u32, at as u32 + 1);
     }
-    while let Some((rank, at)) = ranks.lowest() {
+    while let Some(at) = queue.lowest() {
         stop.check()?;
-        let id = merges[rank as usize].id;
-        let [previous, absorbed] = links[at as usize];
-        let next = links[absorbed as usize][1];
-        (ids[at as usize], links[at as usize][1]) = (id, next);
-        ranks.set(absorbed, NO_MERGE);
-        if next < end {
-            links[next as usize][0] = at;
-            ranks.set(at, rank_of(id, ids[next as usize]));
-        } else {
-            ranks.set(at, NO_MERGE);
-        }
-        if previous < end {
-            ranks.set(previous, rank_of(ids[previous as usize], id));
-        }
+        let Symbol { merged, previous, next: absorbed, .. } = symbols[at as usize];
+        let next = symbols[absorbed as usize].next;
+        (symbols[at as usize].id, symbols[at as usize].next, symbols[next as usize].previous) =
+            (merged, next, at);
+        queue.set(absorbed, NO_MERGE);
+        look_up(&merge_of, symbols, &mut queue, at, next);
+        look_up(&merge_of, symbols, &mut queue, previous, at);
     }
     Ok(())
 }
 
+#[inline(always)]
+fn look_up(
+    merge_of: &impl Fn(u32, u32) -> (u32, u32),
+    symbols: &mut [Symbol],
+    queue: &mut impl Queue,
+    left: u32,
+    right: u32,
+) {
+    let (rank, merged) = merge_of(symbols[left as usize].id, symbols[right as usize].id);
+    symbols[left as usize].merged = merged;
+    queue.set(left, rank);
+}
+
 /// Each rank with its position in the low bits, so that one minimum finds both.
-#[derive(Default)]
-struct Scan(Vec<u32>);
+struct Lanes<S: Simd> {
+    keys: [u32x16<S>; 2],
+    positions: [u32x16<S>; 2],
+}
 
-impl Ranks for Scan {
+impl<S: Simd> Lanes<S> {
     #[inline(always)]
-    fn reset(&mut self, symbols: usize) {
-        self.0.clear();
-        self.0.resize(symbols.next_multiple_of(8), NO_MERGE * SCANNED as u32);
+    fn new(simd: S) -> Self {
+        let low = u32x16::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+        Self { keys: [u32x16::splat(simd, NO_MERGE * LANES as u32); 2], positions: [low, low + 16] }
     }
+}
 
+impl<S: Simd> Queue for Lanes<S> {
     #[inline(always)]
     fn set(&mut self, at: u32, rank: u32) {
-        self.0[at as usize] = rank * SCANNED as u32 + at;
+        for half in 0..2 {
+            let key = u32x16::splat(self.keys[half].simd, rank * LANES as u32 + at);
+            self.keys[half] = self.positions[half].simd_eq(at).select(key, self.keys[half]);
+        }
     }
 
     #[inline(always)]
-    fn lowest(&mut self) -> Option<(u32, u32)> {
-        let lowest = self.0.iter().copied().min()?;
-        let (rank, at) = (lowest / SCANNED as u32, lowest % SCANNED as u32);
-        (rank != NO_MERGE).then_some((rank, at))
+    fn lowest(&mut self) -> Option<u32> {
+        let key = self.keys[0].min(self.keys[1]).reduce_min();
+        (key < NO_MERGE * LANES as u32).then_some(key % LANES as u32)
     }
 }
 
 /// Entries stay in the heap when their rank changes, and are skipped when they surface.
-#[derive(Default)]
 struct Heap {
     current: Vec<u32>,
     entries: BinaryHeap<Reverse<u64>>,
 }
 
-impl Ranks for Heap {
-    fn reset(&mut self, symbols: usize) {
-        self.current.clear();
-        self.current.resize(symbols, NO_MERGE);
-        self.entries.clear();
-    }
-
+impl Queue for Heap {
     fn set(&mut self, at: u32, rank: u32) {
         self.current[at as usize] = rank;
         if rank != NO_MERGE {
@@ -169,9 +185,10 @@ impl Ranks for Heap {
         }
     }
 
-    fn lowest(&mut self) -> Option<(u32, u32)> {
-        let mut entries = std::iter::from_fn(|| self.entries.pop())
-            .map(|Reverse(entry)| ((entry >> 32) as u32, entry as u32));
-        entries.find(|&(rank, at)| self.current[at as usize] == rank)
+    fn lowest(&mut self) -> Option<u32> {
+        let mut entries = std::iter::from_fn(|| self.entries.pop());
+        entries
+            .find(|&Reverse(entry)| self.current[entry as u32 as usize] == (entry >> 32) as u32)
+            .map(|Reverse(entry)| entry as u32)
     }
 }

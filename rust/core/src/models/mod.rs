@@ -2,6 +2,7 @@
 
 mod bpe;
 mod merger;
+mod ranks;
 mod shortcuts;
 mod trie;
 mod unigram;

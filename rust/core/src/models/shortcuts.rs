@@ -1,7 +1,7 @@
 //! What BPE can skip, proved for each vocabulary when it is loaded.
 
 use super::bpe::{Bpe, Merge};
-use super::merger::NO_MERGE;
+use super::ranks::NO_MERGE;
 use crate::unicode::{self, is_continuation};
 use crate::vocab::{Vocab, fallback_byte};
 
@@ -104,14 +104,14 @@ fn is_sure(model: &Bpe, c: char, taken: &[[u32; 2]]) -> bool {
         .map(|byte| model.byte_ids[byte as usize])
         .collect::<Option<Vec<u32>>>();
     let Some(mut parts) = parts else { return false };
-    while let Some((rank, at)) =
-        parts.windows(2).map(|pair| model.rank(pair[0], pair[1])).zip(0..).min()
+    while let Some(((rank, id), at)) =
+        parts.windows(2).map(|pair| model.ranks.get(pair[0], pair[1])).zip(0..).min()
     {
         let (first, last) = (parts[0] as usize, parts[parts.len() - 1] as usize);
         if rank == NO_MERGE || taken[first][0] < rank || taken[last][1] < rank {
             return false;
         }
-        parts[at] = model.merges[rank as usize].id;
+        parts[at] = id;
         parts.remove(at + 1);
     }
     true

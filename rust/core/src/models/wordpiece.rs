@@ -1,15 +1,14 @@
 //! WordPiece: the longest token that fits, again and again.
 
 use super::Output;
-use super::trie::{ROOTS, Trie};
-use crate::unicode;
+use super::trie::Trie;
 use crate::vocab::Vocab;
-
-const FIRST: u32 = ROOTS[0];
-const LATER: u32 = ROOTS[1];
+use crate::{Result, unicode};
 
 pub struct WordPiece {
-    trie: Trie,
+    /// All tokens, and those with the prefix less that.
+    first: Trie,
+    later: Trie,
     pub unknown: u32,
     /// What marks a token that goes on a word, such as `##`.
     pub prefix: String,
@@ -18,15 +17,17 @@ pub struct WordPiece {
 }
 
 impl WordPiece {
-    pub fn new(vocab: &Vocab, unknown: u32, prefix: String, max_chars: usize) -> Self {
-        let mut trie = Trie::with_room_for(2 * vocab.size());
-        for (id, token) in vocab.model_tokens() {
-            trie.insert(FIRST, token, id);
-            if let Some(rest) = token.strip_prefix(prefix.as_bytes()) {
-                trie.insert(LATER, rest, id);
-            }
-        }
-        Self { trie, unknown, prefix, max_chars }
+    pub fn new(vocab: &Vocab, unknown: u32, prefix: String, max_chars: usize) -> Result<Self> {
+        let later = vocab
+            .model_tokens()
+            .filter_map(|(id, token)| Some((id, token.strip_prefix(prefix.as_bytes())?)));
+        Ok(Self {
+            first: Trie::new(vocab.model_tokens())?,
+            later: Trie::new(later)?,
+            unknown,
+            prefix,
+            max_chars,
+        })
     }
 
     #[inline]
@@ -42,17 +43,14 @@ impl WordPiece {
     /// Adds tokens until the word is covered, or fails where none fits.
     #[inline]
     fn cover<const OFFSETS: bool>(&self, word: &[u8], out: &mut Output<OFFSETS>) -> Option<()> {
-        let (mut start, mut root) = (0, FIRST);
+        let (mut start, mut trie) = (0, &self.first);
         while start < word.len() {
-            let mut longest = None;
-            self.trie.prefixes(root, unicode::code_points_with_ends(word, start), |id, end| {
-                if out.allows(id) {
-                    longest = Some((id, end));
-                }
-            });
-            let (id, end) = longest?;
-            out.push(id, start..end);
-            (start, root) = (end, LATER);
+            let (mut id, mut length) = trie.longest(&word[start..])?;
+            while !out.allows(id) {
+                (id, length) = trie.longest(&word[start..start + length - 1])?;
+            }
+            out.push(id, start..start + length);
+            (start, trie) = (start + length, &self.later);
         }
         Some(())
     }

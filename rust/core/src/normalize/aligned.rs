@@ -47,6 +47,10 @@ impl Normalized {
         })
     }
 
+    pub fn is_unchanged(&self) -> bool {
+        self.used == 0
+    }
+
     #[inline]
     pub fn reset(&mut self) {
         self.used = 0;

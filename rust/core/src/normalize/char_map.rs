@@ -17,6 +17,8 @@ pub struct CharMap {
     replacements: String,
     /// One bit for each character of the Basic Multilingual Plane that needs a closer look.
     notable: Box<[u64; 1024]>,
+    /// By byte: whether any such character, or any beyond that plane, starts with it.
+    notable_leads: [bool; 256],
     changes_printable_ascii: bool,
 }
 
@@ -29,11 +31,13 @@ impl CharMap {
             units: trie.as_chunks().0.iter().map(|&unit| u32::from_le_bytes(unit)).collect(),
             replacements: str::from_utf8(replacements).ok()?.into(),
             notable: Box::new([0; 1024]),
+            notable_leads: std::array::from_fn(|byte| byte >= 0xF0),
             changes_printable_ascii: false,
         };
         for c in '\0'..='\u{FFFF}' {
             if joins(c) || map.value(c.encode_utf8(&mut [0; 4])).is_some() {
                 map.notable[c as usize / 64] |= 1 << (c as usize % 64);
+                map.notable_leads[c.encode_utf8(&mut [0; 4]).as_bytes()[0] as usize] = true;
                 map.changes_printable_ascii |= matches!(c, ' '..='~');
             }
         }
@@ -67,8 +71,10 @@ impl CharMap {
         let is_notable = |code: u32| {
             self.notable.get(code as usize / 64).is_none_or(|bits| bits >> (code % 64) & 1 != 0)
         };
+        let may_be_notable = |lead: u8| self.notable_leads[lead as usize];
         let mut done = 0;
-        while let Some(found) = unicode::find(text, done, !self.changes_printable_ascii, is_notable)
+        while let Some(found) =
+            unicode::find(text, done, !self.changes_printable_ascii, may_be_notable, is_notable)
         {
             let (start, end) = match may_be_in_short_grapheme(text, found.start, found.end) {
                 true => grapheme_around(text, found.start, found.end),

@@ -126,7 +126,8 @@ impl Step {
 
 #[inline(always)]
 fn find(text: &str, from: usize, action: u16) -> Option<Range<usize>> {
-    unicode::find(text, from, true, |code| unicode::actions(code) & action != 0)
+    let may_act = |lead: u8| unicode::ACTIONS_BY_LEAD[lead as usize] & action != 0;
+    unicode::find(text, from, true, may_act, |code| unicode::actions(code) & action != 0)
 }
 
 /// Rewrites each character that has the `action`.

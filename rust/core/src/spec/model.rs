@@ -85,7 +85,7 @@ pub fn read(
             let (vocab, added_ids) = build_vocab(by_id(&ids)?, ids.len(), added, None)?;
             let prefix = node.get("continuing_subword_prefix").text()?.into();
             let max_chars = node.get("max_input_chars_per_word").id()? as usize;
-            let model = WordPiece::new(&vocab, unknown_id(&node, &ids)?, prefix, max_chars);
+            let model = WordPiece::new(&vocab, unknown_id(&node, &ids)?, prefix, max_chars)?;
             Ok((Model::WordPiece(model), vocab, added_ids))
         }
         "Unigram" => {
@@ -99,7 +99,7 @@ pub fn read(
             }
             let scores = entries.iter().map(|&(_, score)| score).collect();
             let model =
-                Unigram::new(&vocab, scores, unknown_id, node.flag("byte_fallback", false)?);
+                Unigram::new(&vocab, scores, unknown_id, node.flag("byte_fallback", false)?)?;
             Ok((Model::Unigram(model.into()), vocab, added_ids))
         }
         other => Err(node.unsupported(other)),
@@ -199,7 +199,7 @@ fn build_vocab<'a>(
 /// Merges come as pairs or, in older files, as strings with a space in the middle.
 fn read_merges(raw: Option<&RawValue>, ids: &Ids) -> Result<Vec<Merge>> {
     let items: Vec<&RawValue> = parse("merges", raw)?;
-    if items.len() > vocab::MAX_SIZE {
+    if items.len() >= vocab::MAX_SIZE {
         return Err(Error::Spec(format!("model.merges: there are more than {}", vocab::MAX_SIZE)));
     }
     let mut joined = String::new();

@@ -1,6 +1,6 @@
 //! Reading the file as a whole.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -58,6 +58,18 @@ impl Tokenizer {
             Segmenter::new(added, normalizer, splitter).map_err(|error| added_node.error(error))?;
         let segmenter = Arc::new(Segmenter { prefix, ..segmenter });
         let (source, idle) = (Some(json.into()), Mutex::default());
-        Ok(Self { segmenter, added_ids, marker, vocab, model, trim, frame, decoder, source, idle })
+        Ok(Self {
+            segmenter,
+            added_ids,
+            marker,
+            vocab,
+            model,
+            trim,
+            frame,
+            decoder,
+            source,
+            seeded_cache: OnceLock::new(),
+            idle,
+        })
     }
 }

@@ -4,7 +4,7 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
-use crate::unicode::{self, SPACE};
+use crate::unicode::{self, CJK, LETTER, SPACE};
 
 /// A window, and the rest of a character that starts in its last byte.
 const READ: usize = 64 + 3;
@@ -15,7 +15,10 @@ pub struct Window<S: Simd> {
     /// The bytes before the end of the text.
     pub inside: u64,
     pub continuation: u64,
-    /// The bytes that are not ASCII, and the class of the character that each is in.
+    /// Most of Japanese is in two ranges of one class each, and needs no look-up.
+    kanji: u64,
+    hiragana: u64,
+    /// The other bytes that are not ASCII, and the class of the character that each is in.
     wide: u64,
     classes: u8x64<S>,
 }
@@ -34,11 +37,20 @@ impl<S: Simd> Window<S> {
         };
         let bytes = u8x64::from_slice(simd, &read[..64]);
         let wide = between(bytes, 0x80, 0xFF);
-        let mut window = Self { bytes, inside, continuation: 0, wide, classes: bytes };
+        let mut window =
+            Self { bytes, inside, continuation: 0, kanji: 0, hiragana: 0, wide, classes: bytes };
         if wide != 0 {
             window.continuation = between(bytes, 0x80, 0xBF);
+            // U+5000 to U+9FFF, and U+3041 to U+3096.
+            let early = between(bytes, 0x81, 0x81) >> 1 & between(bytes, 0x81, 0xBF) >> 2;
+            let late = between(bytes, 0x82, 0x82) >> 1 & between(bytes, 0x80, 0x96) >> 2;
+            let kana = between(bytes, 0xE3, 0xE3) & (early | late);
+            [window.kanji, window.hiragana] =
+                [between(bytes, 0xE5, 0xE9), kana].map(|leads| leads.wrapping_mul(0b111));
+            window.wide &= !(window.kanji | window.hiragana);
+
             let mut classes = [0; READ];
-            let mut leads = wide & !window.continuation;
+            let mut leads = window.wide & !window.continuation;
             while leads != 0 {
                 let at = leads.trailing_zeros() as usize;
                 let (code, _) = unicode::decode_wide(*read[at..].first_chunk().expect("padded"));
@@ -54,7 +66,10 @@ impl<S: Simd> Window<S> {
     /// The bytes of the characters beyond ASCII that are in any of `classes`.
     #[inline(always)]
     pub fn wide_in(&self, classes: u8) -> u64 {
+        let all_if = |class: u8, mask: u64| if class & classes != 0 { mask } else { 0 };
         self.wide & between(self.classes & classes, 1, 0xFF)
+            | all_if(LETTER | CJK, self.kanji)
+            | all_if(LETTER, self.hiragana)
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::words::{GAP, Symbol, Weights, Words};
-use crate::prefetch::prefetch;
+use crate::hints::prefetch;
 
 /// How many positions ahead to prefetch.
 const AHEAD: usize = 24;

@@ -8,6 +8,9 @@ pub use bits::*;
 
 include!(concat!(env!("OUT_DIR"), "/unicode.rs"));
 
+/// A one in each byte.
+const ONES: u64 = u64::MAX / 255;
+
 /// The class bits of a code point.
 #[inline(always)]
 pub fn class(code: impl Into<u32>) -> u8 {
@@ -22,37 +25,65 @@ pub fn actions(code: impl Into<u32>) -> u16 {
     ACTION_BLOCKS[ACTION_INDEX[code / 64] as usize][code % 64]
 }
 
-/// The span of the first `wanted` character at or after `from`.
+/// The span of the first `wanted` character at or after `from`. Only those whose first byte
+/// is a `wanted_lead` are decoded, and that must not hold for a continuation byte.
 #[inline(always)]
 pub fn find(
     text: &str,
     from: usize,
     skip_printable_ascii: bool,
+    wanted_lead: impl Fn(u8) -> bool,
     wanted: impl Fn(u32) -> bool,
 ) -> Option<Range<usize>> {
-    const ONES: u64 = u64::MAX / 255;
-    let (bytes, mut at) = (text.as_bytes(), from);
-    loop {
-        if skip_printable_ascii && bytes.get(at)?.is_ascii() {
-            while let Some(&eight) = bytes[at..].first_chunk() {
-                // Sets the top bit of the first byte that is over 0x7E or under 0x20.
-                let eight = u64::from_le_bytes(eight);
-                let others = (eight | eight.wrapping_add(ONES) | !eight.wrapping_add(0x60 * ONES))
-                    & (0x80 * ONES);
-                if others != 0 {
-                    at += others.trailing_zeros() as usize / 8;
-                    break;
-                }
-                at += 8;
+    let bytes = text.as_bytes();
+    let mut at = from;
+    while let Some(first) = bytes.get(at) {
+        if skip_printable_ascii && first.is_ascii() {
+            at += printable_ascii_length(&bytes[at..]);
+        }
+        // A lone character among ASCII is not worth a whole block.
+        let size =
+            if bytes.get(at + 3).is_some_and(|byte| !byte.is_ascii()) || !skip_printable_ascii {
+                16
+            } else {
+                1
+            };
+        let mut leads = match bytes[at..].first_chunk::<16>() {
+            Some(block) if size == 16 => mask_of(block, &wanted_lead),
+            _ => mask_of(&bytes[at..bytes.len().min(at + size)], &wanted_lead),
+        };
+        while leads != 0 {
+            let start = at + leads.trailing_zeros() as usize;
+            let (code, width) = decode(&bytes[start..])?;
+            if wanted(code) {
+                return Some(start..start + width);
             }
-            at += bytes[at..].iter().take_while(|byte| matches!(byte, b' '..=b'~')).count();
+            leads &= leads - 1;
         }
-        let (code, width) = decode(&bytes[at..])?;
-        if wanted(code) {
-            return Some(at..at + width);
-        }
-        at += width;
+        at += size;
     }
+    None
+}
+
+/// The length of the run of bytes from 0x20 to 0x7E that `bytes` starts with.
+#[inline(always)]
+fn printable_ascii_length(bytes: &[u8]) -> usize {
+    let (blocks, rest) = bytes.as_chunks();
+    for (index, &block) in blocks.iter().enumerate() {
+        // Sets the top bit of the first other byte.
+        let block = u64::from_le_bytes(block);
+        let others =
+            (block | block.wrapping_add(ONES) | !block.wrapping_add(0x60 * ONES)) & (0x80 * ONES);
+        if others != 0 {
+            return 8 * index + others.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * blocks.len() + rest.iter().take_while(|byte| matches!(byte, b' '..=b'~')).count()
+}
+
+#[inline(always)]
+fn mask_of(bytes: &[u8], holds: impl Fn(u8) -> bool) -> u32 {
+    bytes.iter().rfold(0, |mask, &byte| 2 * mask + u32::from(holds(byte)))
 }
 
 #[inline(always)]
@@ -89,12 +120,6 @@ pub fn code_points_with_ends(bytes: &[u8], mut at: usize) -> impl Iterator<Item 
     })
 }
 
-/// How many bytes a code point takes.
-#[inline(always)]
-pub fn width(code: u32) -> usize {
-    1 + usize::from(code >= 0x80) + usize::from(code >= 0x800) + usize::from(code >= 0x1_0000)
-}
-
 /// The code point and width of the first character of valid UTF-8.
 #[inline(always)]
 pub fn decode(bytes: &[u8]) -> Option<(u32, usize)> {
@@ -110,4 +135,12 @@ pub fn decode(bytes: &[u8]) -> Option<(u32, usize)> {
 /// How many characters start in `bytes`.
 pub fn count_chars(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| !is_continuation(byte)).count()
+}
+
+/// `count_chars` of the first `length` bytes, for up to 7, with no loop.
+#[inline(always)]
+pub fn count_chars_in_first(bytes: [u8; 8], length: usize) -> usize {
+    let bytes = u64::from_le_bytes(bytes);
+    let leads = (!bytes >> 7 | bytes >> 6) & ONES & !(u64::MAX << (8 * length));
+    (leads.wrapping_mul(ONES) >> 56) as usize
 }

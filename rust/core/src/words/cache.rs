@@ -7,16 +7,20 @@ use crate::Result;
 use crate::split::MAX_BATCH;
 
 /// Past either bound the cache starts afresh, which keeps it under about 30 MB.
-const MAX_WORDS: usize = (1 << 18) - 2 * MAX_BATCH;
+const MAX_WORDS: usize = (5 << 16) - 2 * MAX_BATCH;
 const MAX_EXTRA_BYTES: usize = 6 << 20;
 
 const INLINE: usize = 3;
 
-#[derive(Default)]
+/// Up to three items and then one more than their number, so that zero marks a new word.
+/// With more than three, the first item is where they are in `spilled`.
+type Entry = [u32; INLINE + 1];
+
+type Compute<'a> = &'a mut dyn FnMut(&[u8], &mut Vec<u32>) -> Result<bool>;
+
+#[derive(Clone, Default)]
 pub struct Cache {
-    /// Up to three items and then one more than their number, so that zero marks a new word.
-    /// With more than three, the first item is where they are in `spilled`.
-    words: WordMap<[u32; INLINE + 1]>,
+    words: WordMap<Entry>,
     spilled: Vec<u32>,
 }
 
@@ -24,7 +28,7 @@ pub struct Cache {
 #[derive(Clone, Copy)]
 pub enum Items<'a> {
     /// So many at the start of an array, which can be copied whole without a branch.
-    Few(&'a [u32; INLINE + 1], usize),
+    Few(&'a Entry, usize),
     Many(&'a [u32]),
 }
 
@@ -59,7 +63,7 @@ impl Cache {
         text: &[u8],
         words: impl ExactSizeIterator<Item = Range<usize>> + Clone,
         longest: usize,
-        compute: &mut dyn FnMut(&[u8], &mut Vec<u32>) -> Result<bool>,
+        compute: Compute,
         mut take: impl FnMut(Range<usize>, Items),
     ) -> Result<()> {
         let Self { words: known, spilled } = self;
@@ -73,18 +77,11 @@ impl Cache {
                 Some(entry @ &mut [.., 1..=4]) => {
                     take(word, Items::Few(entry, entry[INLINE] as usize - 1))
                 }
-                Some(&mut [start, .., count @ (5..)]) => {
-                    take(word, Items::Many(&spilled[start as usize..][..count as usize - 1]))
-                }
-                _ if result.is_err() => {}
                 entry => {
-                    let start = spilled.len();
-                    let keep = compute(&text[word.clone()], spilled).unwrap_or_else(|error| {
-                        result = Err(error);
-                        false
-                    });
-                    take(word, Items::Many(&spilled[start..]));
-                    store(entry.filter(|_| keep), spilled, start);
+                    let (items, needed) =
+                        look_further(entry, text, word.clone(), spilled, compute, &mut result);
+                    take(word, Items::Many(&spilled[items]));
+                    spilled.truncate(needed);
                 }
             },
         );
@@ -96,15 +93,30 @@ impl Cache {
     }
 }
 
-/// Makes `entry`, if there is one, hold the items from `start` on.
-fn store(entry: Option<&mut [u32; INLINE + 1]>, spilled: &mut Vec<u32>, start: usize) {
-    let count = spilled.len() - start;
-    if let Some(entry) = entry {
-        *entry = [start as u32, 0, 0, count as u32 + 1];
-        if count > INLINE {
-            return;
-        }
-        entry.iter_mut().zip(&spilled[start..]).for_each(|(slot, &item)| *slot = item);
+/// Where a word's items are in `spilled`, and how much of `spilled` is still needed once they are used.
+#[inline(never)]
+fn look_further(
+    entry: Option<&mut Entry>,
+    text: &[u8],
+    word: Range<usize>,
+    spilled: &mut Vec<u32>,
+    compute: Compute,
+    result: &mut Result<()>,
+) -> (Range<usize>, usize) {
+    let start = spilled.len();
+    if let Some(&mut [known, .., count @ (1..)]) = entry {
+        return (known as usize..(known + count - 1) as usize, start);
     }
-    spilled.truncate(start);
+    let mut keep = false;
+    if result.is_ok() {
+        *result = compute(&text[word], spilled).map(|may_keep| keep = may_keep);
+    }
+    let (new, count) = (start..spilled.len(), spilled.len() - start);
+    let Some(entry) = entry.filter(|_| keep) else { return (new, start) };
+    *entry = [start as u32, 0, 0, count as u32 + 1];
+    if count > INLINE {
+        return (new, spilled.len());
+    }
+    entry.iter_mut().zip(&spilled[start..]).for_each(|(slot, &item)| *slot = item);
+    (new, start)
 }

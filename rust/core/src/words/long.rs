@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::quality::RandomState;
 use hashbrown::HashTable;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LongWords<V> {
     text: Vec<u8>,
     /// Where each word ends in `text`, and its value.

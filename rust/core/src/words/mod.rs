@@ -13,6 +13,7 @@ use short::{Key, ShortWords};
 use crate::split::MAX_BATCH;
 
 /// Values start as `V::default()`.
+#[derive(Clone)]
 pub struct WordMap<V> {
     short: ShortWords<V>,
     long: LongWords<V>,
@@ -55,14 +56,14 @@ impl<V: Copy + Default> WordMap<V> {
         longest: usize,
         mut visit: impl FnMut(Range<usize>, Option<&mut V>),
     ) {
-        self.short.reserve(words.len());
+        let mut short = self.short.with_room(words.len());
         for (word, ahead) in words.clone().zip(self.ahead.iter_mut()) {
             let key = Key::new(text, word);
-            *ahead = (key, self.short.prefetch(key));
+            *ahead = (key, short.prefetch(key));
         }
         for (word, &(key, home)) in words.zip(self.ahead.iter()) {
             let value = match key.is_whole() {
-                true => Some(self.short.value(key, home)),
+                true => Some(short.value(key, home)),
                 false => (word.len() <= longest).then(|| self.long.value(&text[word.clone()])),
             };
             visit(word, value);
@@ -85,14 +86,13 @@ impl WordMap<u64> {
         if self.waiting + words.len() > MAX_BATCH {
             self.settle();
         }
-        if self.waiting == 0 {
-            self.short.reserve(MAX_BATCH);
-        }
+        // Words are added only when none waits, so the table never grows under one.
+        let short = self.short.with_room(MAX_BATCH);
         let mut waiting = self.waiting;
         for word in words {
             let key = Key::new(text, word.clone());
             if key.is_whole() {
-                self.ahead[waiting % MAX_BATCH] = (key, self.short.prefetch(key));
+                self.ahead[waiting % MAX_BATCH] = (key, short.prefetch(key));
                 waiting += 1;
             } else {
                 *self.long.value(&text[word]) += 1;
@@ -102,8 +102,9 @@ impl WordMap<u64> {
     }
 
     pub fn settle(&mut self) {
+        let mut short = self.short.with_room(0);
         for &(key, home) in &self.ahead[..std::mem::take(&mut self.waiting)] {
-            *self.short.value(key, home) += 1;
+            *short.value(key, home) += 1;
         }
     }
 

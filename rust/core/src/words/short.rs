@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::prefetch::prefetch;
+use crate::hints::{prefetch, reserve_large};
 
 const MIN_SLOTS: usize = 1024;
 
@@ -71,10 +71,19 @@ fn load_tail(text: &[u8], length: usize) -> u128 {
     }
 }
 
+/// Aligned, so that none lies across two cache lines.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Slot<V> {
+    key: Key,
+    value: V,
+}
+
+#[derive(Clone)]
 pub struct ShortWords<V> {
-    /// A power of two of them, at most half in use. They are in order of hash,
+    /// A power of two of them, at most five eighths in use. They are in order of hash,
     /// so growing and absorbing run through memory front to back.
-    slots: Vec<(Key, V)>,
+    slots: Vec<Slot<V>>,
     len: usize,
     seeds: [u64; 2],
 }
@@ -107,66 +116,81 @@ impl<V: Copy + Default> ShortWords<V> {
         self.slots.len()
     }
 
+    /// Makes room for so many `more` words, and gives access to the table.
+    #[inline(always)]
+    pub fn with_room(&mut self, more: usize) -> Table<'_, V> {
+        if 8 * (self.len + more) > 5 * self.slots.len() {
+            self.grow((self.len + more) * 8 / 5 + 1);
+        }
+        let shift = 64 - self.slots.len().trailing_zeros();
+        Table { slots: &mut self.slots, len: &mut self.len, seeds: self.seeds, shift }
+    }
+
+    #[cold]
+    fn grow(&mut self, least: usize) {
+        // Small tables grow faster, since each step costs fresh pages.
+        let leap = if self.slots.len() < 1 << 16 { 8 * self.slots.len() } else { 0 };
+        let (mut slots, size) = (Vec::new(), least.next_power_of_two().max(leap));
+        reserve_large(&mut slots, size);
+        slots.resize(size, Slot::default());
+        let old = std::mem::replace(&mut self.slots, slots);
+        self.len = 0;
+        self.with_room(0).insert_all(&old, |value, old| *value = old);
+    }
+
+    pub fn absorb(&mut self, other: &Self, combine: impl Fn(&mut V, V)) {
+        // The tables mostly overlap, so growth is put off until probes would get long.
+        let more = if 8 * (self.len + other.len) > 7 * self.slots.len() { other.len } else { 0 };
+        self.with_room(more).insert_all(&other.slots, combine);
+    }
+
+    pub fn iter(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], V)> {
+        let used = self.slots[slots].iter().filter(|slot| !slot.key.is_empty());
+        used.map(|Slot { key, value }| (&bytemuck::bytes_of(&key.0)[..key.len()], *value))
+    }
+}
+
+/// A table that cannot grow, so home slots stay valid and its fields stay in registers.
+pub struct Table<'a, V> {
+    slots: &'a mut [Slot<V>],
+    len: &'a mut usize,
+    seeds: [u64; 2],
+    shift: u32,
+}
+
+impl<V: Copy> Table<'_, V> {
     #[inline(always)]
     fn home(&self, key: Key) -> usize {
         let product = u128::from(key.0[0] ^ self.seeds[0]) * u128::from(key.0[1] ^ self.seeds[1]);
-        let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(GOLDEN_RATIO);
-        (hash >> (64 - self.slots.len().trailing_zeros())) as usize
+        ((product as u64 ^ (product >> 64) as u64).wrapping_mul(GOLDEN_RATIO) >> self.shift)
+            as usize
     }
 
     /// Starts loading the key's home slot, and returns its index.
     #[inline(always)]
     pub fn prefetch(&self, key: Key) -> usize {
         let home = self.home(key);
-        prefetch(&self.slots, home);
+        prefetch(self.slots, home);
         home
     }
 
-    /// The key's value. Room must have been reserved before `home` was worked out.
     #[inline(always)]
     pub fn value(&mut self, key: Key, home: usize) -> &mut V {
         let mut at = home;
-        while !self.slots[at].0.equals(key) {
-            if self.slots[at].0.is_empty() {
-                self.slots[at].0 = key;
-                self.len += 1;
+        while !self.slots[at].key.equals(key) {
+            if self.slots[at].key.is_empty() {
+                self.slots[at].key = key;
+                *self.len += 1;
                 break;
             }
             at = (at + 1) & (self.slots.len() - 1);
         }
-        &mut self.slots[at].1
+        &mut self.slots[at].value
     }
 
-    #[inline]
-    pub fn reserve(&mut self, more: usize) {
-        if 2 * (self.len + more) > self.slots.len() {
-            self.grow((2 * (self.len + more)).next_power_of_two());
-        }
-    }
-
-    #[cold]
-    fn grow(&mut self, slots: usize) {
-        let old = std::mem::replace(&mut self.slots, vec![Default::default(); slots]);
-        self.len = 0;
-        self.insert_all(&old, |value, old| *value = old);
-    }
-
-    pub fn absorb(&mut self, other: &Self, combine: impl Fn(&mut V, V)) {
-        // The tables mostly overlap, so growth is put off until probes would get long.
-        if 4 * (self.len + other.len) > 3 * self.slots.len() {
-            self.reserve(other.len);
-        }
-        self.insert_all(&other.slots, combine);
-    }
-
-    fn insert_all(&mut self, slots: &[(Key, V)], combine: impl Fn(&mut V, V)) {
-        for &(key, value) in slots.iter().filter(|(key, _)| !key.is_empty()) {
+    fn insert_all(mut self, slots: &[Slot<V>], combine: impl Fn(&mut V, V)) {
+        for &Slot { key, value } in slots.iter().filter(|slot| !slot.key.is_empty()) {
             combine(self.value(key, self.home(key)), value);
         }
-    }
-
-    pub fn iter(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], V)> {
-        let used = self.slots[slots].iter().filter(|(key, _)| !key.is_empty());
-        used.map(|(key, value)| (&bytemuck::bytes_of(&key.0)[..key.len()], *value))
     }
 }
