@@ -21,7 +21,7 @@ def set_up(group: str) -> str:
 
 def measure(environment: str, *arguments: object) -> Any:
     """Runs Python, and returns the JSON on its last line. If it fails, the error has its output."""
-    command = [ROOT / environment / "bin" / "python", *map(str, arguments)]
+    command = [str(ROOT / environment / "bin" / "python"), *map(str, arguments)]
     # OpenBLAS's threads spin for a while after NumPy is imported, and would take a core.
     env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     result = subprocess.run(command, capture_output=True, text=True, env=env)

@@ -113,7 +113,8 @@ def _added_tokens():
         [
             AddedToken("<|end", rstrip=True, normalized=False),
             AddedToken("ねこ", single_word=True, normalized=False),
-            AddedToken("zurich"),
+            AddedToken("Zürich"),
+            AddedToken("\t", lstrip=True, rstrip=True, normalized=False),
             AddedToken("ab", single_word=True),
             AddedToken("😀", lstrip=True, rstrip=True),
         ]

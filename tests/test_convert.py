@@ -89,6 +89,11 @@ def test_vocab_txt_gives_the_same_ids(name, lowercase, tmp_path):
         assert (loaded(TEXTS, TEXTS, **options)[key] == rows).all()
 
 
+def unframed():
+    spec = {**json.loads(pair("mbert")[0].to_json()), "post_processor": None}
+    return subword.load(tokenizers.Tokenizer.from_str(json.dumps(spec)))
+
+
 def swapped_merges():
     spec = json.loads(train(texts=[SAMPLE]).to_json())
     spec["model"]["merges"].reverse()
@@ -102,6 +107,7 @@ def swapped_merges():
         (lambda: pair("qwen")[0], "tiktoken", "normalises"),
         (lambda: pair("deepseek")[0], "tiktoken", "not one pattern"),
         (lambda: train(texts=["a"], pattern=r"\w+"), "tiktoken", "unmatched"),
+        (unframed, "vocab.txt", "around texts"),
         (swapped_merges, "tiktoken", "order of its merges"),
         (lambda: pair("llm-jp")[0], "vocab.txt", "Unigram"),
         (lambda: pair("added-tokens")[0], "vocab.txt", "added tokens"),

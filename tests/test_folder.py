@@ -110,6 +110,8 @@ def test_an_older_style_of_file(tok, tmp_path):
         (["pre_tokenizer", "pretokenizers", 0, "pattern"], {"Regex": "("}, r"\[0\].pattern"),
         (["pre_tokenizer", "pretokenizers", 1, "add_prefix_space"], True, r"\[1\]: .*prefix"),
         (["post_processor"], {"type": "RobertaProcessing"}, r"post_processor.cls\[1\]"),
+        (["normalizer"], {"type": "Sequence"}, "normalizer.normalizers: expected a list"),
+        (["version"], "9.0", "version: 9.0"),
         (["decoder"], {"type": "CTC"}, "decoder: CTC"),
         (["added_tokens", 0, "lstrip"], "yes", r"added_tokens\[0\].lstrip"),
     ],

@@ -105,6 +105,7 @@ def test_the_defaults_suit_the_model():
     assert bert(["a", "b"], is_split_into_words=True)["input_ids"].shape == (1, 4)
     assert bert("a " * 600, truncation=True)["input_ids"].shape == (1, 512)
     assert bert("a " * 600, max_length=8)["input_ids"].shape == (1, 8)
+    assert bert("a " * 9, max_length=8, padding=True)["input_ids"].shape == (1, 11)
     assert bert([])["input_ids"].shape == (0, 0)
 
 
@@ -128,6 +129,12 @@ def test_threads_keep_their_own_options(tok):
     [
         ([["a", "a b c"]], {}, "no padding token"),
         ([["a"], ["b", "c"]], {}, "one pair for each"),
+        ([["a", "b"], ["c", "\ud800"]], {}, "item 1 of pairs"),
+        (
+            [[["a"], [], ["b", "\ud800"]]],
+            {"is_split_into_words": True},
+            "word 1 of item 2 of texts",
+        ),
         (["a"], {"truncation": True}, "needs max_length"),
         (["a"], {"padding": "sideways"}, "'longest'"),
         (["a", "b"], {"max_length": 1}, "at least 2"),

@@ -157,6 +157,19 @@ def test_a_million_spaces_and_a_letter(name):
     assert tok.decode(tok.encode(" " * 1_000_000 + "a")).strip() == "a"
 
 
+@pytest.mark.parametrize("name", ["xlm-r", "t5", "gpt2", "llama-2", "llm-jp"])
+def test_one_very_long_word(name):
+    letters = "".join(filter(str.isalpha, SAMPLE))
+    assert_same_ids_and_text(name, letters * 3 + "a" * 5000 + "𠮷" * 700 + letters)
+
+
+def test_an_added_token_gives_back_the_space_that_it_took_in():
+    reference = type(pair("llama-2")[1]).from_str(pair("llama-2")[0].to_json())
+    reference.add_tokens(["<new>"])
+    tok = subword.load(reference)
+    assert tok.decode(tok.encode("a <new> b")) == "a <new> b"
+
+
 def test_an_ordinary_added_token_decodes_verbatim():
     reference = type(pair("qwen")[1]).from_str(pair("qwen")[0].to_json())
     reference.add_tokens(["Zürich"])

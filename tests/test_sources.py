@@ -104,6 +104,7 @@ def test_roles_come_from_the_config_or_from_usual_names():
 
     assert ids("mbert") == (None, None, 0, 100)
     assert ids("xlm-r") == (0, 2, 1, 3)
+    assert ids("answerdotai/ModernBERT-base") == (None, None, 50283, 50280)
     assert ids("t5") == (None, 1, 0, 2)
     assert ids("HuggingFaceTB/SmolLM2-135M-Instruct") == (1, 2, 2, 0)
 
@@ -123,6 +124,17 @@ def test_a_saved_copy_runs_in_auto_tokenizer_and_comes_back_from_it(name, tmp_pa
     live.save_pretrained(tmp_path / "again")
     for copy in (back, subword.load(tmp_path / "again")):
         assert copy._config.get("chat_template") == live.chat_template
+
+
+def test_saving_over_a_folder_of_transformers_keeps_the_new_template_and_roles(tok, tmp_path):
+    tok.save(tmp_path)
+    live = AutoTokenizer.from_pretrained(tmp_path)
+    live.chat_template = "old"
+    live.save_pretrained(tmp_path)
+    live.chat_template, live.pad_token = "new", "!"
+    subword.load(live).save(tmp_path)
+    assert AutoTokenizer.from_pretrained(tmp_path).chat_template == "new"
+    assert subword.load(tmp_path).pad_id == 0
 
 
 def test_other_objects_and_needless_options_are_refused(tok, tmp_path):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from subword.errors import LoadError
-from subword.settings import ROLES
+from subword.settings import ROLES, default_roles
 
 TOKENIZER = "tokenizer.json"
 CONFIG = "tokenizer_config.json"
@@ -24,7 +24,13 @@ _ROLES_FILE = "special_tokens_map.json"
 _TEMPLATE_FILE = "chat_template.jinja"
 COMPANIONS = (CONFIG, NOTES, _ROLES_FILE, _TEMPLATE_FILE)
 
-KEPT_SETTINGS = ("chat_template", "model_max_length", "padding_side", "truncation_side")
+KEPT_SETTINGS = (
+    "chat_template",
+    "model_input_names",
+    "model_max_length",
+    "padding_side",
+    "truncation_side",
+)
 """What is taken from a live tokenizer of transformers, besides its special tokens."""
 
 FORMAT_VERSION = 1
@@ -39,8 +45,11 @@ class Contents(NamedTuple):
     notes: Json
 
 
-def config_of_roles(roles: Mapping[str, str]) -> Json:
-    return {f"{role}_token": text for role, text in roles.items()}
+def config_of_roles(roles: Mapping[str, str], special_tokens: Container[str] = ()) -> Json:
+    """A config for `roles`, and for those that `special_tokens` have by their usual names."""
+    return {
+        f"{role}_token": text for role, text in {**default_roles(special_tokens), **roles}.items()
+    }
 
 
 def roles_in(config: Json) -> dict[str, str]:
@@ -131,11 +140,17 @@ def write(folder: Path, contents: Contents) -> None:
         CONFIG: (json.dumps(contents.config, indent=2) + "\n").encode(),
         TOKENIZER: contents.tokenizer,
     }
+    # A template left by transformers would win over the config's.
+    if (
+        isinstance(template := contents.config.get("chat_template"), str)
+        and (folder / _TEMPLATE_FILE).exists()
+    ):
+        files[_TEMPLATE_FILE] = template.encode()
     with _staging(folder) as staging:
         for name, data in files.items():
             _write_to_disk(staging / name, data)
         if folder.is_dir():
-            _swap_in(staging, folder)
+            _swap_in(staging, folder, list(files))
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
@@ -158,18 +173,18 @@ def _write_to_disk(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _swap_in(staging: Path, folder: Path) -> None:
-    """Replaces all three files or, after an error or Ctrl-C, none."""
+def _swap_in(staging: Path, folder: Path, names: list[str]) -> None:
+    """Replaces all the files or, after an error or Ctrl-C, none."""
     old = staging / "old"
     old.mkdir()
-    for name in FILES:
+    for name in names:
         if (folder / name).exists():
             shutil.copy2(folder / name, old / name)
     try:
-        for name in FILES:
+        for name in names:
             (staging / name).replace(folder / name)
     except BaseException:
-        for name in FILES:
+        for name in names:
             if (old / name).exists():
                 (old / name).replace(folder / name)
             else:

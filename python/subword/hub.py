@@ -45,6 +45,8 @@ def _explain(name: str, repo: str, error: Exception) -> Exception:
     # Some answers reach here as the cause of an error about the cache.
     response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
     status = getattr(response, "status_code", None)
+    close = difflib.get_close_matches(name, [*ALIASES, *ALIASES.values()], n=1, cutoff=0.75)
+    hint = f" Did you mean {close[0]!r}?" if close and close[0] != name else ""
     if isinstance(error, errors.GatedRepoError):
         return PermissionError(
             f"{repo} is gated. Ask for access at https://huggingface.co/{repo},"
@@ -53,16 +55,16 @@ def _explain(name: str, repo: str, error: Exception) -> Exception:
     if isinstance(error, errors.EntryNotFoundError) and status == 404:
         return LoadError(f"{repo} has no {folder.TOKENIZER}{_other_file(repo)}")
     if isinstance(error, errors.HFValidationError) or status in (401, 403, 404):
-        close = difflib.get_close_matches(name, [*ALIASES, *ALIASES.values()], n=1, cutoff=0.75)
-        hint = f"Did you mean {close[0]!r}?" if close else "Check the spelling."
         return FileNotFoundError(
-            f"{name!r} is not a file, a folder, or a model that the Hub will give. {hint}"
+            f"{name!r} is not a file, a folder, or a model that the Hub will give."
+            f"{hint or ' Check the spelling.'}"
             " For a private model, sign in with `hf auth login`"
         )
     if isinstance(error, errors.LocalEntryNotFoundError):
         return ConnectionError(
             f"{name!r} is not a path or a cached model, and the Hub is out of reach or"
-            " HF_HUB_OFFLINE is set. Load it once while online, or give a local folder"
+            " HF_HUB_OFFLINE is set."
+            f"{hint} Load it once while online, or give a local folder"
         )
     return OSError(f"could not fetch {repo}: {error}")
 

@@ -80,13 +80,19 @@ def load(
 
 def _find(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
-    is_name = (
+    may_be_name = (
         isinstance(source, str)
         and re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", source, re.ASCII)
         and not source.lower().endswith(_FILE_SUFFIXES)
-        and not os.path.lexists(path.parts[0])
     )
-    return hub.fetch(str(source)) if is_name else folder.find_tokenizer(path)
+    if not may_be_name or os.path.lexists(path):
+        return folder.find_tokenizer(path)
+    if os.path.lexists(path.parts[0]):
+        raise FileNotFoundError(
+            f"there is no file or folder {str(path)!r}. It is taken as a path because"
+            f" {path.parts[0]!r} is one here. For a model on the Hub, work in another folder"
+        )
+    return hub.fetch(str(source))
 
 
 def _from_object(live: Any) -> Tokenizer:
@@ -134,7 +140,7 @@ def _from_tiktoken(
     core = _core.Tokenizer.from_tiktoken(
         folder.read_bytes(file), split_name(split, pattern), pattern, tokens
     )
-    return Tokenizer(core, folder.config_of_roles(roles), {})
+    return Tokenizer(core, folder.config_of_roles(roles, dict(tokens)), {})
 
 
 def _from_vocab_txt(file: Path, lowercase: bool | None, special: Special | None) -> Tokenizer:
@@ -186,5 +192,5 @@ def _from_vocab_txt(file: Path, lowercase: bool | None, special: Special | None)
         },
     }
     return from_contents(
-        json.dumps(spec, ensure_ascii=False).encode(), folder.config_of_roles(roles), {}
+        json.dumps(spec, ensure_ascii=False).encode(), folder.config_of_roles(roles, texts), {}
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,13 +17,13 @@ if TYPE_CHECKING:
 
 Texts = str | Iterable[str] | Iterable[Sequence[str]]
 
-_TRUNCATIONS = {
+_TRUNCATIONS: dict[bool | str, str | None] = {
     False: None,
     "do_not_truncate": None,
     True: "longest_first",
     **{name: name for name in ("longest_first", "only_first", "only_second")},
 }
-_PADDINGS = (False, "do_not_pad", True, "longest", "max_length")
+_PADDINGS = (None, False, "do_not_pad", True, "longest", "max_length")
 SIDES = ("right", "left")
 MAX_LENGTH = 2**31
 
@@ -43,21 +45,24 @@ class Shape(NamedTuple):
 
 
 def truncation_of(
-    truncation: bool | str | None, padding: bool | str, max_length: int | None, model_max: object
+    truncation: bool | str | None,
+    padding: bool | str | None,
+    max_length: int | None,
+    model_max: object,
 ) -> tuple[str, int] | None:
-    """The strategy and the longest row. A `max_length` truncates, unless it is for padding."""
+    """The strategy and the longest row. As in transformers, `max_length` alone truncates."""
     if truncation is None:
-        truncation = max_length is not None and padding != "max_length"
+        truncation = max_length is not None and padding in (None, False, "do_not_pad")
     one_of("truncation", truncation, _TRUNCATIONS)
     strategy = _TRUNCATIONS[truncation]
     return (strategy, _length("truncation", max_length, model_max)) if strategy else None
 
 
-def padding_of(padding: bool | str, max_length: int | None, model_max: object) -> int | None:
+def padding_of(padding: bool | str | None, max_length: int | None, model_max: object) -> int | None:
     one_of("padding", padding, _PADDINGS)
     if padding == "max_length":
         return _length("this padding", max_length, model_max)
-    return 0 if padding in (True, "longest") else None
+    return 0 if padding in (None, True, "longest") else None
 
 
 def is_left(name: str, side: str) -> bool:
@@ -79,6 +84,7 @@ class Samples:
 
     def __init__(self, texts: Texts, pairs: Texts | None, split_into_words: bool) -> None:
         samples = _as_list(texts, split_into_words)
+        self._count = len(samples)
         if pairs is not None:
             seconds = _as_list(pairs, split_into_words)
             if len(seconds) != len(samples):
@@ -89,6 +95,21 @@ class Samples:
             samples += seconds
         self._words = samples if split_into_words else None
         self.strings: list[str] = list(chain(*samples)) if split_into_words else samples
+
+    def rename_item(self, message: str) -> str:
+        """Rewords a message about one of `strings` in terms of what the caller gave."""
+
+        def place(match: re.Match[str]) -> str:
+            sample, word = int(match[1]), ""
+            if self._words is not None:
+                starts = list(accumulate(map(len, self._words), initial=0))
+                index, sample = sample, bisect(starts, sample) - 1
+                word = f"word {index - starts[sample]} of "
+            return (
+                f"{word}item {sample % self._count} of {('texts', 'pairs')[sample // self._count]}"
+            )
+
+        return re.sub(r"^item (\d+) of texts", place, message)
 
     def regroup(
         self, bounds: NDArray[np.int64], places: NDArray[np.int64] | None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 from subword import _core, folder, model_inputs
 from subword.checks import one_of, thread_count, whole_number
 from subword.corpus import Input
+from subword.errors import InputError
 from subword.results import Batch, DecodeStream, Tokens
 from subword.settings import default_roles
 
@@ -33,7 +34,7 @@ class Tokenizer:
     a special token into that token; without it, text is only ever text.
     """
 
-    __slots__ = ("_config", "_core", "_frame", "_notes", "_roles", "_special")
+    __slots__ = ("_config", "_core", "_frame", "_notes", "_role_ids", "_roles", "_special")
 
     def __init__(self, core: Engine, config: folder.Json, notes: folder.Json) -> None:
         self._core = core
@@ -41,7 +42,10 @@ class Tokenizer:
         self._notes = notes
         self._frame = core.frame()
         self._special = dict(core.special_tokens())
-        self._roles = default_roles(self._special) | folder.roles_in(config)
+        self._roles = folder.roles_in(config) or default_roles(self._special)
+        # An ordinary token can have a role too.
+        ids = self._special if set(self._roles.values()) <= set(self._special) else core.vocab()
+        self._role_ids = {role: ids.get(text) for role, text in self._roles.items()}
 
     # The options of single calls are not keyword-only: Python 3.11 is 50 ns slower to call those.
     def encode(
@@ -98,7 +102,7 @@ class Tokenizer:
         texts: model_inputs.Texts,
         pairs: model_inputs.Texts | None = None,
         *,
-        padding: bool | str = True,
+        padding: bool | str | None = None,
         truncation: bool | str | None = None,
         max_length: int | None = None,
         stride: int = 0,
@@ -141,11 +145,14 @@ class Tokenizer:
         )
         samples = model_inputs.Samples(texts, pairs, is_split_into_words)
         source, places = Input(samples.strings), None
-        if return_offsets_mapping or return_word_ids:
-            (ids, bounds), places = self._core.place_all(source, parse_special, threads)
-            places = places.reshape(-1, 3)
-        else:
-            ids, bounds = self._core.encode_all(source, False, parse_special, threads)
+        try:
+            if return_offsets_mapping or return_word_ids:
+                (ids, bounds), places = self._core.place_all(source, parse_special, threads)
+                places = places.reshape(-1, 3)
+            else:
+                ids, bounds = self._core.encode_all(source, False, parse_special, threads)
+        except (InputError, TypeError) as error:
+            raise type(error)(samples.rename_item(str(error))) from None
         input_ids, type_ids, attention, sources, rows, row_samples = self._frame.lay_out(
             ids, samples.regroup(bounds, places), shape
         )
@@ -233,26 +240,23 @@ class Tokenizer:
     @property
     def eos_id(self) -> int | None:
         """The id that ends a document, if there is one."""
-        return self._id_of_role("eos")
+        return self._role_ids.get("eos")
 
     @property
     def bos_id(self) -> int | None:
         """The id that begins a document, if there is one."""
-        return self._id_of_role("bos")
+        return self._role_ids.get("bos")
 
     @property
     def pad_id(self) -> int | None:
         """The id for padding, if there is one."""
-        return self._id_of_role("pad")
+        return self._role_ids.get("pad")
 
     @property
     def unk_id(self) -> int | None:
         """The id of the unknown token, if there is one. Byte-level BPE never gives it."""
-        named = self._id_of_role("unk")
+        named = self._role_ids.get("unk")
         return self._core.unknown_id if named is None else named
-
-    def _id_of_role(self, role: str) -> int | None:
-        return self._special.get(self._roles.get(role, ""))
 
     def to_json(self) -> str:
         """The tokenizer.json, which `tokenizers.Tokenizer.from_str` reads."""

@@ -127,7 +127,7 @@ def train(
         "corpus": {"bytes": text_bytes, "distinct_words": distinct_words},
         "merge_counts": merge_counts,
     }
-    return Tokenizer(core, config_of_roles(roles), notes)
+    return Tokenizer(core, config_of_roles(roles, special), notes)
 
 
 def _count(trainer: _core.Trainer, source: Input, report: Callback) -> int:

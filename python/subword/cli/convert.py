@@ -48,12 +48,18 @@ def convert(
       subword convert tokenizer -o ranks.tiktoken
       subword convert vocab.txt --no-lowercase -o my-bert
     """
+    if format is None and output.suffix.lower() in (".json", ".model"):
+        raise click.UsageError(
+            f"no format is one {output.suffix} file. Give -o the name of a folder"
+        )
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "folder")
     output = options.free_output(output, force, is_folder=format == "folder")
     special = special_tokens and [_with_id(token) for token in special_tokens]
     loaded = load(tokenizer, special_tokens=special, **rest)
     loaded.save(output, format=format)
     say(f"Saved {output}")
+    if format == "tiktoken" and (frame := loaded.tokenize("", add_special_tokens=True).pieces):
+        say(f"tiktoken puts no frame around a text. Add {' and '.join(frame)} yourself.")
     if format != "folder":
         back = ["subword", "convert", str(output), *_unrecorded(loaded, format), "-o", "FOLDER"]
         say(f"The file holds only the vocabulary. These flags give the rest:\n  {shlex.join(back)}")

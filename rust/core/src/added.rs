@@ -76,6 +76,11 @@ impl Finder {
         Ok(Self { tokens, automaton, all_special })
     }
 
+    /// Each token's index among all, and its text as it is looked for.
+    pub fn texts(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.tokens.iter().map(|(token, index)| (*index, token.text.as_str()))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tokens.is_empty()
     }
@@ -124,13 +129,19 @@ impl Finder {
             {
                 continue;
             }
-            let start = if token.lstrip {
-                before.trim_end().len().max(from.min(found.start()))
-            } else {
-                found.start()
+            // A token of whitespace may lie in what the last one took in.
+            let is_taken = found.end() <= from;
+            if is_taken && token.lstrip {
+                continue;
+            }
+            let free = from.min(found.start());
+            let start =
+                if token.lstrip { free + before[free..].trim_end().len() } else { found.start() };
+            let end = match token.rstrip {
+                true if is_taken => from,
+                true => text.len() - after.trim_start().len(),
+                false => found.end(),
             };
-            let end =
-                if token.rstrip { text.len() - after.trim_start().len() } else { found.end() };
             return Some((*index, start..end));
         }
     }

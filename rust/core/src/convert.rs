@@ -9,12 +9,13 @@ use std::sync::Arc;
 use base64::prelude::*;
 use hashbrown::{HashMap, HashSet};
 
+use crate::frame::Frame;
 use crate::models::{Merge, Model};
 use crate::normalize::{Normalizer, Step};
 use crate::split::{self, Splitter};
 use crate::unicode::{CJK, CONTROL, NONSPACING, PUNCTUATION};
 use crate::vocab::{self, Kind, Vocab};
-use crate::{AddedToken, Error, Result, Segmenter, Tokenizer};
+use crate::{AddedToken, Error, Result, Segmenter, Tokenizer, byte_level};
 
 /// Finding a token's parts takes quadratic time.
 const MAX_TOKEN_BYTES: usize = 4096;
@@ -29,6 +30,12 @@ impl Tokenizer {
         let mut tokens = read_ranks(file)?;
         let mut added_ids = Vec::new();
         for (text, id) in &special {
+            let spelled = byte_level::unspell(text).map(|bytes| (bytes, Kind::Bytes));
+            if spelled.is_some_and(|token| tokens.contains(&token)) {
+                return Err(Error::Option(format!(
+                    "{text:?} cannot be a special token, because it is an ordinary one"
+                )));
+            }
             let id = id.map_or(tokens.len(), |id| id as usize);
             if !put(&mut tokens, id, (text.clone().into(), Kind::Verbatim)) {
                 return Err(Error::Option(format!(
@@ -142,6 +149,14 @@ impl Tokenizer {
             || self.vocab.token(model.unknown) != b"[UNK]"
         {
             return Err(refuse("its prefix, longest word or unknown token is not BERT's"));
+        }
+        let names = |ids: &[u32]| ids.iter().map(|&id| self.vocab.spelling(id)).collect::<Vec<_>>();
+        let Frame { before, after, pair, .. } = &self.frame;
+        if names(before) != ["[CLS]"]
+            || names(after) != ["[SEP]"]
+            || *pair != Frame::around(before, after).pair
+        {
+            return Err(refuse("it does not put [CLS] and [SEP] around texts as BERT does"));
         }
         let mut file = String::new();
         for id in 0..self.vocab.size() {

@@ -6,6 +6,8 @@
 use std::fmt::Display;
 use std::sync::OnceLock;
 
+use hashbrown::HashMap;
+
 use crate::normalize::{Normalizer, Step as TextStep};
 use crate::vocab::{Kind, Strings, fallback_byte};
 use crate::{Error, Result, Tokenizer};
@@ -33,6 +35,8 @@ pub(crate) struct Decoder {
     /// If tokens such as `<0xE5>` stand for bytes, how many token steps their text skips.
     pub byte_fallback: Option<usize>,
     pub text_steps: Vec<Step>,
+    /// An added token that is found after normalising stands for its normalised text, which may have a space in it.
+    pub normalized_tokens: HashMap<u32, String>,
     /// Each token's bytes where it is not the first.
     table: OnceLock<Strings>,
 }
@@ -68,8 +72,8 @@ impl Step {
                     Some(rest) => rest.into(),
                     None => [" ", &text].concat(),
                 };
-                let may_change = *cleanup && joined.contains(['.', '?', '!', ',', '\''])
-                    || *cleanup && joined.contains(" do not");
+                let may_change = *cleanup
+                    && (joined.contains(['.', '?', '!', ',', '\'']) || joined.contains(" do not"));
                 CLEANUP
                     .iter()
                     .filter(|_| may_change)
@@ -140,11 +144,12 @@ impl Tokenizer {
     }
 
     fn decode_token(&self, id: u32, is_first: bool) -> Result<Vec<u8>> {
-        match self.decoder.byte_level {
-            true => Ok(self.vocab.token(id).into()),
-            false => apply(&self.decoder.token_steps, self.vocab.spelling(id).into(), is_first)
-                .map(String::into_bytes),
-        }
+        let spelling = match self.decoder.normalized_tokens.get(&id) {
+            Some(text) if self.vocab.kind(id as usize) != Kind::Bytes => text.clone(),
+            _ if self.decoder.byte_level => return Ok(self.vocab.token(id).into()),
+            _ => self.vocab.spelling(id).into(),
+        };
+        apply(&self.decoder.token_steps, spelling, is_first).map(String::into_bytes)
     }
 
     fn decoding_table(&self) -> Result<Strings> {

@@ -1,7 +1,7 @@
 //! What a model expects around one text or a pair.
 
 /// Part of a template, with its type id.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Part {
     /// The first text (0) or the second (1).
     Text(usize, u32),

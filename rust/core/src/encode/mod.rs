@@ -19,6 +19,9 @@ use crate::{Result, Tokenizer};
 /// Longer words seldom come again.
 const LONGEST_CACHED_WORD: usize = 30;
 
+/// The buffers that a larger chunk needed are given back.
+const LARGE_CHUNK_BYTES: usize = 1 << 20;
+
 const MOST_SEEDS: usize = 60_000;
 
 #[derive(Clone, Copy, Default)]
@@ -288,6 +291,9 @@ impl<K: Sink, T: Send + 'static> Worker for ChunkEncoder<K, T> {
                 &mut sink,
             )
         })?;
+        if chunk.len() > LARGE_CHUNK_BYTES {
+            (self.scratch.segment, self.scratch.word) = Default::default();
+        }
         Ok((self.finish)(&self.tokenizer, sink))
     }
 }

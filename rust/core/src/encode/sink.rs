@@ -81,6 +81,10 @@ impl Sink for Ids {
 
     fn append(&mut self, next: Self) {
         self.ends.extend(next.ends.iter().map(|end| self.ids.len() + end));
+        if self.ids.is_empty() {
+            self.ids = next.ids;
+            return;
+        }
         reserve_large(&mut self.ids, next.ids.len());
         self.ids.extend_from_slice(&next.ids);
     }

@@ -240,8 +240,8 @@ impl Bpe {
             } else if self.alphabet.byte_level
                 || fall_back(&self.byte_ids, &word[start..end]).is_some()
             {
-                for at in start..end {
-                    match self.byte_ids[word[at] as usize] {
+                for (&byte, at) in word[start..end].iter().zip(start..) {
+                    match self.byte_ids[byte as usize] {
                         Some(id) => merger.push::<OFFSETS>(id, at..at + 1),
                         None => push_unknown(merger, at..at + 1),
                     }

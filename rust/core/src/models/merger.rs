@@ -96,10 +96,6 @@ impl Merger {
             take(id, span, next > at + 1);
             at = next;
         }
-        // An enormous word's memory is given back.
-        if self.symbols.capacity() > 1 << 20 {
-            *self = Self::default();
-        }
         self.symbols.truncate(1);
         self.spans.clear();
     }

@@ -8,6 +8,9 @@ use crate::{Error, Result};
 /// How far below the rarest token an unknown character scores.
 const UNKNOWN_PENALTY: f64 = 10.0;
 
+/// How often, in a long word, to see whether the path so far is settled.
+const STRETCH_BYTES: usize = 1024;
+
 /// Marks a step over a character that is no token.
 const UNKNOWN: u32 = u32::MAX;
 
@@ -15,6 +18,8 @@ pub struct Unigram {
     trie: Trie,
     scores: Vec<f64>,
     unknown_score: f64,
+    /// The most bytes in one step.
+    longest: usize,
     pub unknown: Option<u32>,
     /// All `None` without byte fallback.
     fallback_ids: [Option<u32>; 256],
@@ -45,8 +50,9 @@ impl Unigram {
     ) -> Result<Self> {
         let trie = Trie::new(vocab.model_tokens())?;
         let unknown_score = scores.iter().copied().fold(f64::INFINITY, f64::min) - UNKNOWN_PENALTY;
+        let longest = vocab.model_tokens().map(|(_, token)| token.len()).fold(4, usize::max);
         let fallback_ids = if byte_fallback { vocab.fallback_ids() } else { [None; 256] };
-        Ok(Self { trie, scores, unknown_score, unknown, fallback_ids })
+        Ok(Self { trie, scores, unknown_score, longest, unknown, fallback_ids })
     }
 
     pub fn encode<const OFFSETS: bool>(
@@ -56,66 +62,78 @@ impl Unigram {
         out: &mut Output<OFFSETS>,
     ) -> Result<()> {
         let Lattice { steps, path } = lattice;
-        self.find_best_steps(word, steps, out);
-        path.clear();
-        path.extend(
-            std::iter::successors(Some(word.len() as u32), |&end| Some(steps[end as usize].from))
-                .take_while(|&end| end > 0),
-        );
         // Unknown characters in a row are one token. `done` is where that would start.
-        let (mut done, mut start) = (0, 0);
-        for end in path.iter().rev().map(|&end| end as usize) {
-            let id = steps[end].id;
-            if id == UNKNOWN || Some(id) == self.unknown {
-                out.spelled_special |= id != UNKNOWN && out.is_special[id as usize];
-            } else {
-                if done < start {
-                    self.push_unknown(word, done, start, out)?;
+        let (mut done, mut start, mut score) = (0, 0, 0.0);
+        while start < word.len() {
+            let base = start;
+            let length = self.find_best_steps(&word[base..], score, steps, out);
+            score = steps[length].score;
+            path.clear();
+            path.extend(
+                std::iter::successors(Some(length as u32), |&end| Some(steps[end as usize].from))
+                    .take_while(|&end| end > 0),
+            );
+            for &end in path.iter().rev() {
+                let (id, end) = (steps[end as usize].id, base + end as usize);
+                if id == UNKNOWN || Some(id) == self.unknown {
+                    out.spelled_special |= id != UNKNOWN && out.is_special[id as usize];
+                } else {
+                    if done < start {
+                        self.push_unknown(word, done, start, out)?;
+                    }
+                    out.push(id, start..end);
+                    done = end;
                 }
-                out.push(id, start..end);
-                done = end;
+                start = end;
             }
-            start = end;
         }
-        let result = self.push_unknown(word, done, start, out);
-        if lattice.steps.capacity() > 1 << 20 {
-            *lattice = Lattice::default();
-        }
-        result
+        self.push_unknown(word, done, start, out)
     }
 
-    /// Viterbi. Among equal scores the earliest start wins, as in `tokenizers`.
+    /// Viterbi, from a path with the given `score`. Among equal scores the earliest start wins, as in `tokenizers`.
+    ///
+    /// Returns how much of `text` it covered. To bound memory, it stops early where no token can cross.
     #[inline]
     fn find_best_steps<const OFFSETS: bool>(
         &self,
-        word: &[u8],
+        text: &[u8],
+        score: f64,
         steps: &mut Vec<Step>,
         out: &Output<OFFSETS>,
-    ) {
+    ) -> usize {
+        let unreached = Step { score: f64::NEG_INFINITY, from: 0, id: UNKNOWN };
         steps.clear();
-        steps.resize(word.len() + 1, Step { score: f64::NEG_INFINITY, from: 0, id: UNKNOWN });
-        steps[0].score = 0.0;
-        let mut from = 0;
-        while let Some(&lead) = word.get(from) {
-            let (so_far, width) = (steps[from].score, lead.leading_ones().max(1) as usize);
-            let mut offer = |id: u32, length: usize, score: f64| {
-                let (step, best) = (
-                    Step { score: score + so_far, from: from as u32, id },
-                    &mut steps[from + length],
-                );
-                *best = std::hint::select_unpredictable(step.score > best.score, step, *best);
-            };
-            let mut char_is_token = false;
-            self.trie.prefixes(&word[from..], |id, length| {
-                if out.allows(id) {
-                    char_is_token |= length == width;
-                    offer(id, length, self.scores[id as usize]);
+        steps.push(Step { score, ..unreached });
+        let (mut from, mut furthest) = (0, 0);
+        loop {
+            let goal = text.len().min(from + STRETCH_BYTES);
+            steps.resize(text.len().min(goal + self.longest) + 1, unreached);
+            while from < goal {
+                let (so_far, width) =
+                    (steps[from].score, text[from].leading_ones().max(1) as usize);
+                let mut offer = |id: u32, length: usize, score: f64| {
+                    let (step, best) = (
+                        Step { score: score + so_far, from: from as u32, id },
+                        &mut steps[from + length],
+                    );
+                    *best = std::hint::select_unpredictable(step.score > best.score, step, *best);
+                    furthest = furthest.max(from + length);
+                };
+                let mut char_is_token = false;
+                self.trie.prefixes(&text[from..], |id, length| {
+                    if out.allows(id) {
+                        char_is_token |= length == width;
+                        offer(id, length, self.scores[id as usize]);
+                    }
+                });
+                if !char_is_token {
+                    offer(UNKNOWN, width, self.unknown_score);
                 }
-            });
-            if !char_is_token {
-                offer(UNKNOWN, width, self.unknown_score);
+                from += width;
             }
-            from += width;
+            if from == furthest {
+                return from;
+            }
         }
     }
 

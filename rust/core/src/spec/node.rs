@@ -72,6 +72,7 @@ impl<'a> Node<'a> {
     pub fn members(self, key: &str) -> Result<Vec<Self>> {
         match self.kind() {
             "null" => Ok(Vec::new()),
+            "Sequence" if self.value[key].is_null() => Err(self.get(key).error("expected a list")),
             "Sequence" => {
                 let members = self.get(key).items()?.into_iter().map(|item| item.members(key));
                 let members: Vec<_> =

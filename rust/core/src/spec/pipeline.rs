@@ -84,7 +84,7 @@ fn matcher(node: &Node) -> Result<Matcher> {
 
 fn behavior(node: &Node) -> Result<Behavior> {
     let node = node.get("behavior");
-    Ok(match node.value.as_str().unwrap_or("Isolated") {
+    Ok(match node.text()? {
         "Isolated" => Behavior::Isolated,
         "Removed" => Behavior::Removed,
         "MergedWithPrevious" => Behavior::MergedWithPrevious,
@@ -207,7 +207,7 @@ impl PreTokenizer {
 pub fn metaspace<'a>(node: &Node<'a>) -> Result<(char, &'a str)> {
     let scheme = node.get("prepend_scheme");
     let by_flag = if node.flag("add_prefix_space", true)? { "always" } else { "never" };
-    match scheme.value.as_str().unwrap_or(by_flag) {
+    match if scheme.value.is_null() { by_flag } else { scheme.text()? } {
         known @ ("always" | "first" | "never") => Ok((node.get("replacement").char()?, known)),
         other => Err(scheme.unsupported(other)),
     }

@@ -14,6 +14,7 @@ use crate::{Error, Result, Segmenter, Tokenizer};
 #[derive(Deserialize)]
 #[serde(expecting = "the object of a tokenizer.json")]
 struct File<'a> {
+    version: Option<String>,
     #[serde(default)]
     added_tokens: Value,
     #[serde(default)]
@@ -37,6 +38,9 @@ impl Tokenizer {
         let json = json.strip_prefix('\u{FEFF}').unwrap_or(json);
         let file: File = serde_json::from_str(json).map_err(|error| malformed(&error))?;
 
+        if let Some(version) = file.version.filter(|version| version != "1.0") {
+            return Err(Node::new("version", &Value::Null).unsupported(version));
+        }
         let added_node = Node::new("added_tokens", &file.added_tokens);
         let added =
             added_node.items()?.iter().map(pipeline::added_token).collect::<Result<Vec<_>>>()?;
@@ -47,7 +51,7 @@ impl Tokenizer {
             pre_tokenizer.take_over_spacing(&mut normalizer);
         }
         let PreTokenizer { prefix, splitter, marker, byte_level } = pre_tokenizer;
-        let decoder = output::decoder(Node::new("decoder", &file.decoder), byte_level)?;
+        let mut decoder = output::decoder(Node::new("decoder", &file.decoder), byte_level)?;
         let (model, vocab, added_ids) = model::read(file.model, &added, byte_level)?;
         let (frame, trim) = output::post_processor(
             Node::new("post_processor", &file.post_processor),
@@ -56,6 +60,9 @@ impl Tokenizer {
 
         let segmenter =
             Segmenter::new(added, normalizer, splitter).map_err(|error| added_node.error(error))?;
+        let normalized = segmenter.added.normalized.texts();
+        decoder.normalized_tokens =
+            normalized.map(|(index, text)| (added_ids[index], text.into())).collect();
         let segmenter = Arc::new(Segmenter { prefix, ..segmenter });
         let (source, idle) = (Some(json.into()), Mutex::default());
         Ok(Self {
