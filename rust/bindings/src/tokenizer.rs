@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyArray1};
@@ -19,6 +20,13 @@ use crate::trainer::splitter;
 /// Below this, encoding is over sooner than the GIL could change hands.
 const HOLD_GIL_BYTES: usize = 4096;
 
+const SPARE_IDS: usize = 1 << 14;
+
+thread_local! {
+    /// Kept from call to call, because allocating shows on one short line.
+    static SPARE_SINK: Cell<Ids> = Cell::default();
+}
+
 #[pyclass(frozen, module = "subword._core")]
 pub struct Tokenizer {
     pub core: Arc<subword_core::Tokenizer>,
@@ -34,7 +42,13 @@ impl From<subword_core::Tokenizer> for Tokenizer {
 }
 
 impl Tokenizer {
-    fn encode_text<K: Sink>(&self, text: &Bound<PyAny>, options: Options) -> PyResult<K> {
+    /// `sink` is empty. A short text goes into it.
+    fn encode_text<K: Sink>(
+        &self,
+        text: &Bound<PyAny>,
+        options: Options,
+        mut sink: K,
+    ) -> PyResult<K> {
         let py = text.py();
         let Ok(text) = text.cast::<PyString>() else {
             let kind = type_name(text);
@@ -46,7 +60,6 @@ impl Tokenizer {
             return self.encode_input(py, Input::of_text(text)?, options, None, None);
         }
         let text = text.to_str().map_err(|error| name_surrogate(py, error, "the text", 0))?;
-        let mut sink = K::default();
         let mut encode = || self.core.encode(text, options, &mut sink);
         if text.len() < HOLD_GIL_BYTES { encode() } else { py.detach(encode) }
             .map_err(to_python)?;
@@ -171,8 +184,18 @@ impl Tokenizer {
         add_special_tokens: bool,
         parse_special: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let sink: Ids = self.encode_text(text, Options { add_special_tokens, parse_special })?;
-        self.id_list(text.py(), &sink.ids)
+        let mut sink = self.encode_text(
+            text,
+            Options { add_special_tokens, parse_special },
+            SPARE_SINK.take(),
+        )?;
+        let list = self.id_list(text.py(), &sink.ids);
+        if sink.ids.capacity() <= SPARE_IDS {
+            sink.ids.clear();
+            sink.ends.clear();
+            SPARE_SINK.set(sink);
+        }
+        list
     }
 
     fn count(
@@ -181,7 +204,9 @@ impl Tokenizer {
         add_special_tokens: bool,
         parse_special: bool,
     ) -> PyResult<u64> {
-        Ok(self.encode_text::<Count>(text, Options { add_special_tokens, parse_special })?.tokens)
+        Ok(self
+            .encode_text(text, Options { add_special_tokens, parse_special }, Count::default())?
+            .tokens)
     }
 
     fn tokenize(
@@ -190,7 +215,11 @@ impl Tokenizer {
         add_special_tokens: bool,
         parse_special: bool,
     ) -> PyResult<Spans> {
-        let spans = this.get().encode_text(text, Options { add_special_tokens, parse_special })?;
+        let spans = this.get().encode_text(
+            text,
+            Options { add_special_tokens, parse_special },
+            Default::default(),
+        )?;
         Ok(Spans::new(this.unbind(), spans))
     }
 

@@ -19,9 +19,6 @@ pub fn prefetch<T>(slice: &[T], index: usize) {
 /// Makes room for `more` items. If that takes megabytes, it asks for huge pages, as NumPy does:
 /// a fault for every 4 KiB cost a tenth of the time of encoding English.
 pub fn reserve_large<T>(items: &mut Vec<T>, more: usize) {
-    if items.capacity() - items.len() >= more {
-        return;
-    }
     items.reserve(more);
     #[cfg(target_os = "linux")]
     if let bytes @ 0x40_0000.. = items.capacity() * size_of::<T>() {

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How much text may wait for each thread.
-const QUEUED_BYTES: usize = 2 << 20;
+const QUEUED_BYTES: usize = 1 << 20;
 const QUEUED_CHUNKS: usize = 64;
 
 /// Tells a job's threads that nobody waits for them any more.

@@ -4,7 +4,7 @@ mod sink;
 mod word;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
 pub use sink::{Count, Ids, NO_WORD, Sink, Spans};
 pub(crate) use word::Marker;
@@ -17,7 +17,7 @@ use crate::words::{Cache, Items};
 use crate::{Result, Tokenizer};
 
 /// Longer words seldom come again.
-const LONGEST_CACHED_WORD: usize = 30;
+const LONGEST_CACHED_WORD: usize = 24;
 
 /// The buffers that a larger chunk needed are given back.
 const LARGE_CHUNK_BYTES: usize = 1 << 20;
@@ -69,14 +69,10 @@ impl Tokenizer {
         finish: fn(&Self, K) -> T,
         take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let new_worker = || ChunkEncoder {
-            tokenizer: Arc::clone(self),
-            options,
-            scratch: self.take_scratch(),
-            finish,
-        };
+        let new_worker =
+            || ChunkEncoder { tokenizer: Arc::clone(self), options, scratch: None, finish };
         for worker in watch.map(chunks, self.segmenter.small_job_bytes(), new_worker, take)? {
-            self.keep_scratch(worker.scratch);
+            worker.scratch.into_iter().for_each(|scratch| self.keep_scratch(scratch));
         }
         Ok(())
     }
@@ -122,13 +118,14 @@ impl Tokenizer {
         Ok(())
     }
 
-    // Neither of these waits for the lock: after a fork, its holder may not exist.
+    /// This tries the lock many times but never waits for it: after a fork, its holder may not exist.
+    #[expect(clippy::vec_box, reason = "taking one out must not copy it")]
+    fn idle_scratch(&self) -> Option<MutexGuard<'_, Vec<Box<Scratch>>>> {
+        (0..1000).find_map(|_| self.idle.try_lock().ok())
+    }
+
     fn take_scratch(&self) -> Box<Scratch> {
-        self.idle
-            .try_lock()
-            .ok()
-            .and_then(|mut idle| idle.pop())
-            .unwrap_or_else(|| self.new_scratch())
+        self.idle_scratch().and_then(|mut idle| idle.pop()).unwrap_or_else(|| self.new_scratch())
     }
 
     /// Most English words are one token, and for BPE those are the slowest to work out.
@@ -148,6 +145,8 @@ impl Tokenizer {
             let mut compute = |token: &[u8], items: &mut _| {
                 self.encode_word::<false>(token, true, word, items, &Stop::default())
             };
+            // As many again will come from the text, and growing for them would be slow.
+            cache.reserve(2 * self.vocab.size().min(MOST_SEEDS));
             for token in words.take(MOST_SEEDS) {
                 _ = cache.visit(
                     token,
@@ -163,7 +162,7 @@ impl Tokenizer {
     }
 
     fn keep_scratch(&self, scratch: Box<Scratch>) {
-        if let Ok(mut idle) = self.idle.try_lock() {
+        if let Some(mut idle) = self.idle_scratch() {
             idle.push(scratch);
         }
     }
@@ -269,7 +268,8 @@ impl Trim {
 struct ChunkEncoder<K, T> {
     tokenizer: Arc<Tokenizer>,
     options: Options,
-    scratch: Box<Scratch>,
+    /// Taken on the worker's own thread, since making one is slow.
+    scratch: Option<Box<Scratch>>,
     finish: fn(&Tokenizer, K) -> T,
 }
 
@@ -277,22 +277,16 @@ impl<K: Sink, T: Send + 'static> Worker for ChunkEncoder<K, T> {
     type Output = T;
 
     fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<T> {
+        let scratch = self.scratch.get_or_insert_with(|| self.tokenizer.take_scratch());
         let mut sink = K::default();
         sink.expect(chunk.len());
         let mut begins = !chunk.resumes();
         chunk.for_each_document(|text, ends| {
             let edges = (std::mem::replace(&mut begins, true), ends);
-            self.tokenizer.encode_piece(
-                text,
-                edges,
-                self.options,
-                &mut self.scratch,
-                stop,
-                &mut sink,
-            )
+            self.tokenizer.encode_piece(text, edges, self.options, scratch, stop, &mut sink)
         })?;
         if chunk.len() > LARGE_CHUNK_BYTES {
-            (self.scratch.segment, self.scratch.word) = Default::default();
+            (scratch.segment, scratch.word) = Default::default();
         }
         Ok((self.finish)(&self.tokenizer, sink))
     }

@@ -85,8 +85,7 @@ impl Sink for Ids {
             self.ids = next.ids;
             return;
         }
-        reserve_large(&mut self.ids, next.ids.len());
-        self.ids.extend_from_slice(&next.ids);
+        extend_large(&mut self.ids, &next.ids);
     }
 }
 
@@ -167,10 +166,19 @@ impl Sink for Spans {
         }
         (self.chars, self.words) = (self.chars + next.chars, self.words + next.words);
         self.tokens.append(next.tokens);
-        reserve_large(&mut self.places, next.places.len());
-        self.places.extend_from_slice(&next.places);
+        extend_large(&mut self.places, &next.places);
         self.converted = self.places.len();
     }
+}
+
+/// Appends to a result that may grow far. Moving it breaks up its huge pages, so it grows
+/// in few steps. Room that is never touched costs nothing.
+fn extend_large<T: Copy>(items: &mut Vec<T>, more: &[T]) {
+    let spare = if size_of_val(&items[..]) < 1 << 18 { 0 } else { (64 << 20) / size_of::<T>() };
+    if items.capacity() - items.len() < more.len() {
+        reserve_large(items, more.len() + spare);
+    }
+    items.extend_from_slice(more);
 }
 
 /// Counts characters while it moves through a text, mostly forward.
@@ -184,6 +192,9 @@ impl CharCursor<'_> {
     /// How many characters start before byte `at`.
     #[inline(always)]
     fn chars_before(&mut self, at: usize) -> i64 {
+        if at == self.at {
+            return self.chars;
+        }
         let (from, length) = (self.at.min(at), self.at.abs_diff(at));
         let between = match self.text[from..].first_chunk() {
             Some(&eight) if length < 8 => unicode::count_chars_in_first(eight, length),

@@ -221,6 +221,10 @@ impl Bpe {
         merger: &mut Merger,
         out: &mut Output<OFFSETS>,
     ) {
+        if self.alphabet.byte_level && self.has_every_byte && word.is_ascii() {
+            let ids = word.iter().map(|&byte| self.byte_ids[byte as usize].unwrap_or_default());
+            return ids.zip(0..).for_each(|(id, at)| merger.push::<OFFSETS>(id, at..at + 1));
+        }
         let (mut start, mut unknown_end) = (0, None);
         let mut push_unknown = |merger: &mut Merger, span: Range<usize>| match self.alphabet.unknown
         {

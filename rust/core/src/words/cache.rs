@@ -55,6 +55,10 @@ impl<'a> Items<'a> {
 }
 
 impl Cache {
+    pub fn reserve(&mut self, words: usize) {
+        self.words.reserve(words);
+    }
+
     /// Calls `take` with the span and items of each word of a batch. For a word that is new,
     /// or over `longest` bytes, `compute` appends the items and says whether they may be kept.
     #[inline(always)]

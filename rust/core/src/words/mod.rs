@@ -14,7 +14,7 @@ use crate::split::MAX_BATCH;
 
 /// Values start as `V::default()`.
 #[derive(Clone)]
-pub struct WordMap<V> {
+pub struct WordMap<V: Copy> {
     short: ShortWords<V>,
     long: LongWords<V>,
     /// The keys and home slots of the batch in hand.
@@ -37,6 +37,10 @@ impl<V: Copy + Default> Default for WordMap<V> {
 impl<V: Copy + Default> WordMap<V> {
     pub fn len(&self) -> usize {
         self.short.len() + self.long.len()
+    }
+
+    pub fn reserve(&mut self, words: usize) {
+        self.short.with_room(words);
     }
 
     /// The total length of the words that are too long to be their own keys.

@@ -79,7 +79,6 @@ struct Slot<V> {
     value: V,
 }
 
-#[derive(Clone)]
 pub struct ShortWords<V> {
     /// A power of two of them, at most five eighths in use. They are in order of hash,
     /// so growing and absorbing run through memory front to back.
@@ -91,6 +90,15 @@ pub struct ShortWords<V> {
 impl<V: Copy + Default> Default for ShortWords<V> {
     fn default() -> Self {
         Self { slots: vec![Default::default(); MIN_SLOTS], len: 0, seeds: process_seeds() }
+    }
+}
+
+impl<V: Copy> Clone for ShortWords<V> {
+    fn clone(&self) -> Self {
+        let mut slots = Vec::new();
+        reserve_large(&mut slots, self.slots.len());
+        slots.extend_from_slice(&self.slots);
+        Self { slots, ..*self }
     }
 }
 
