@@ -83,7 +83,7 @@ def test_vocab_txt_gives_the_same_ids(name, lowercase, tmp_path):
     assert (
         tokenizers.BertWordPieceTokenizer(str(path), lowercase=lowercase).get_vocab() == tok.vocab
     )
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n") + b" \r\n")
     loaded, options = subword.load(path, lowercase=lowercase), {"parse_special": True}
     for key, rows in tok(TEXTS, TEXTS, **options).items():
         assert (loaded(TEXTS, TEXTS, **options)[key] == rows).all()
@@ -129,6 +129,7 @@ def test_a_conversion_that_would_change_ids_is_refused(make, format, reason, tmp
         ("a.tiktoken", b"YQ== 99999999999", {"split": "gpt2"}, "line 1"),
         ("vocab.txt", b"[UNK]", {}, "lowercase=True"),
         ("vocab.txt", b"[UNK]", {"lowercase": True}, r"no line \[CLS\]"),
+        ("vocab.txt", b"a\n\nb\n\nc", {"lowercase": True}, "line 2 and others are blank"),
         ("vocab.txt", b"a\n\xff", {"lowercase": True}, "line 2 is not UTF-8"),
     ],
 )

@@ -150,11 +150,18 @@ def _from_vocab_txt(file: Path, lowercase: bool | None, special: Special | None)
             " cased one (--lowercase or --no-lowercase, with `subword convert`)"
         )
     try:
-        lines = folder.read_bytes(file).decode("utf-8-sig").rstrip("\r\n").split("\n")
+        lines = folder.read_bytes(file).decode("utf-8-sig").rstrip(" \t\r\n").split("\n")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LoadError(f"line {line} is not UTF-8. Save the file as UTF-8") from None
-    vocab = {line.removesuffix("\r"): id_ for id_, line in enumerate(lines)}
+    tokens = [line.rstrip(" \t\r") for line in lines]
+    # Some published vocabularies have one empty token.
+    if tokens.count("") > 1:
+        raise LoadError(
+            f"line {tokens.index('') + 1} and others are blank, and each would take an id."
+            " Remove them"
+        )
+    vocab = {token: id_ for id_, token in enumerate(tokens)}
     texts, roles = special_texts_and_roles([] if special is None else special)
     names = {"unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]"} | roles
     for text in [*names.values(), *texts]:
