@@ -1,6 +1,5 @@
 """Fetching a tokenizer's files, and nothing else, from the Hugging Face Hub."""
 
-import difflib
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,6 +39,8 @@ def fetch(name: str) -> Path:
 
 
 def _explain(name: str, repo: str, error: Exception) -> Exception:
+    import difflib
+
     from huggingface_hub import errors
 
     # Some answers reach here as the cause of an error about the cache.

@@ -123,24 +123,27 @@ def _from_tiktoken(
         raise OptionError(
             r"tiktoken reads {1,3}+ and $ its own way. Write {1,3} and \z in the pattern"
         )
-    ids: dict[str, int] = {}
-    items = [special] if isinstance(special, Mapping) else special or []
-    if not isinstance(items, str):
-        items = list(items)
-        for index, item in enumerate(items):
-            if isinstance(item, Mapping) and not any(
-                isinstance(value, str) for value in item.values()
-            ):
-                ids |= {
-                    text: whole_number("an id", id_, 0, 2**32 - 1) for text, id_ in item.items()
-                }
-                items[index] = {}
-    texts, roles = special_texts_and_roles(items)
+    ids, others = _given_ids(special or [])
+    texts, roles = special_texts_and_roles(others)
     tokens = [*ids.items(), *((text, None) for text in texts if text not in ids)]
     core = _core.Tokenizer.from_tiktoken(
         folder.read_bytes(file), split_name(split, pattern), pattern, tokens
     )
     return Tokenizer(core, folder.config_of_roles(roles, dict(tokens)), {})
+
+
+def _given_ids(special: Special) -> tuple[dict[str, int], Special]:
+    """The special tokens that come as `{text: id}`, and the others."""
+    if isinstance(special, str):
+        return {}, special
+    ids: dict[str, int] = {}
+    others = []
+    for item in [special] if isinstance(special, Mapping) else special:
+        if isinstance(item, Mapping) and not any(isinstance(v, str) for v in item.values()):
+            ids |= {text: whole_number("an id", id_, 0, 2**32 - 1) for text, id_ in item.items()}
+        else:
+            others.append(item)
+    return ids, others
 
 
 def _from_vocab_txt(file: Path, lowercase: bool | None, special: Special | None) -> Tokenizer:

@@ -269,12 +269,17 @@ class Tokenizer:
         other files. A format that would give other ids is refused.
         """
         one_of("format", format, FORMATS)
-        path = Path(path).expanduser()
+        self._save(Path(path).expanduser(), format)
+
+    def _save(self, path: Path, format: str) -> str | bool | None:
+        """Returns what a single file cannot record: tiktoken's pattern, or whether to lowercase."""
         if format == "folder":
             folder.write(path, self._contents())
-        else:
-            text = self._core.to_tiktoken() if format == "tiktoken" else self._core.to_vocab_txt()
-            folder.write_file(path, text[0].encode())
+            return None
+        convert = self._core.to_tiktoken if format == "tiktoken" else self._core.to_vocab_txt
+        text, unrecorded = convert()
+        folder.write_file(path, text.encode())
+        return unrecorded
 
     def _contents(self) -> folder.Contents:
         config = folder.config_to_save(self._config, self._roles, self._frame.uses_type_ids)

@@ -11,7 +11,7 @@ from subword.cli import options
 from subword.cli.output import say
 from subword.loading import load
 from subword.settings import SPLITS
-from subword.tokenizer import FORMATS, Tokenizer
+from subword.tokenizer import FORMATS
 
 _FORMAT_OF_SUFFIX = {".tiktoken": "tiktoken", ".txt": "vocab.txt"}
 
@@ -56,12 +56,13 @@ def convert(
     output = options.free_output(output, force, is_folder=format == "folder")
     special = special_tokens and [_with_id(token) for token in special_tokens]
     loaded = load(tokenizer, special_tokens=special, **rest)
-    loaded.save(output, format=format)
+    unrecorded = loaded._save(output, format)
     say(f"Saved {output}")
     if format == "tiktoken" and (frame := loaded.tokenize("", add_special_tokens=True).pieces):
         say(f"tiktoken puts no frame around a text. Add {' and '.join(frame)} yourself.")
-    if format != "folder":
-        back = ["subword", "convert", str(output), *_unrecorded(loaded, format), "-o", "FOLDER"]
+    if unrecorded is not None:
+        flags = _flags_to_load(unrecorded, loaded.special_tokens)
+        back = ["subword", "convert", str(output), *flags, "-o", "FOLDER"]
         say(f"The file holds only the vocabulary. These flags give the rest:\n  {shlex.join(back)}")
 
 
@@ -70,10 +71,9 @@ def _with_id(token: Any) -> Any:
     return {match[1]: int(match[2])} if match else token
 
 
-def _unrecorded(tokenizer: Tokenizer, format: str) -> list[str]:
-    special = tokenizer.special_tokens
-    if format == "tiktoken":
+def _flags_to_load(unrecorded: str | bool, special: dict[str, int]) -> list[str]:
+    if isinstance(unrecorded, str):
         tokens = [f"--special-tokens={text}={id_}" for text, id_ in special.items()]
-        return ["--pattern", tokenizer._core.to_tiktoken()[1], *tokens]
-    lowercase = "--lowercase" if tokenizer._core.to_vocab_txt()[1] else "--no-lowercase"
+        return ["--pattern", unrecorded, *tokens]
+    lowercase = "--lowercase" if unrecorded else "--no-lowercase"
     return [lowercase, *(f"--special-tokens={text}" for text in special)]
