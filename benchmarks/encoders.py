@@ -36,7 +36,7 @@ def subword(file: Path) -> Calls:
     tok = import_module("subword").load(file)
 
     def comparable(texts: list[str], ids: Any) -> Any:
-        # The peers turn text that spells a special token into it. subword does so only when asked.
+        # The peers always parse special tokens. subword does so only when asked.
         is_spelled = any(token in text for token in tok.special_tokens for text in texts)
         return tok.encode_batch(texts, parse_special=True).ids if is_spelled else ids
 
@@ -44,7 +44,8 @@ def subword(file: Path) -> Calls:
         tok.encode_batch,
         lambda batch: batch.ids,
         tok.encode,
-        lambda text: tok.tokenize(text).offsets, comparable,
+        lambda text: tok.tokenize(text).offsets,
+        comparable,
     )
 
 
@@ -141,7 +142,9 @@ def main(tool: str, file: str, corpus: str, cell: str) -> None:
             call(text)
         seconds = time.perf_counter() - started
         ids = joined(map(calls.one, texts))
-    digest = hashlib.sha256(np.asarray(calls.comparable(texts, ids), np.int64).tobytes()).hexdigest()
+    digest = hashlib.sha256(
+        np.asarray(calls.comparable(texts, ids), np.int64).tobytes()
+    ).hexdigest()
     print(
         json.dumps({"speed": megabytes / seconds, "load_seconds": load_seconds, "digest": digest})
     )
