@@ -21,9 +21,9 @@ lint: install .venv/lint.stamp
 	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --all-targets -- --deny warnings
 
 format: .venv/lint.stamp
-	$(BIN)/ruff check --fix
-	$(BIN)/ruff format
 	cargo fmt
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
 
 # An optimised, editable build. Cargo knows when there is nothing to do.
 install: .venv/build.stamp

@@ -8,6 +8,7 @@
 
 from subword._core import VERSION as __version__
 from subword.errors import Error, InputError, LoadError, OptionError, ShortfallWarning
+from subword.explanation import Explanation, History
 from subword.loading import load
 from subword.results import Batch, DecodeStream, Tokens
 from subword.tokenizer import Tokenizer
@@ -17,6 +18,8 @@ __all__ = [
     "Batch",
     "DecodeStream",
     "Error",
+    "Explanation",
+    "History",
     "InputError",
     "LoadError",
     "OptionError",

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subword.corpus import Input
+from subword.explanation import Stage
+from subword.mecab import Analyzer
 from subword.model_inputs import Shape
-from subword.settings import Settings
 
 __all__ = [
     "CHUNK_BYTES",
+    "PYTHON_SPACES",
     "VERSION",
     "DocumentReader",
     "Frame",
@@ -24,13 +26,18 @@ __all__ = [
 
 VERSION: Final[str]
 CHUNK_BYTES: Final[int]
+PYTHON_SPACES: Final[str]
 
 def printable(text: str) -> str:
     """Spells out whatever could act on a terminal, apart from newlines and tabs."""
 
 @final
 class Trainer:
-    def __new__(cls, settings: Settings, threads: int | None, shard_bytes: int) -> Self: ...
+    def __new__(
+        cls, settings: str, analyzer: Analyzer | None, threads: int | None, shard_bytes: int
+    ) -> Self:
+        """`settings` are those of `subword.settings`, as JSON."""
+
     def count(self, input: Input, progress: Callable[[int], object]) -> int:
         """Counts the words of `input`, and returns its size in bytes."""
 
@@ -39,12 +46,27 @@ class Trainer:
 
     @property
     def has_words(self) -> bool: ...
-    def train(self, progress: Callable[[int], object]) -> tuple[Tokenizer, list[int], int]:
-        """Returns the tokenizer, each merge's count, and the number of distinct words."""
+    @property
+    def work(self) -> int:
+        """The total for the progress of `train`."""
+
+    def train(self, progress: Callable[[int], object]) -> tuple[Tokenizer, str]:
+        """Returns the tokenizer, and the core's `train::Report` as JSON."""
+
+    def train_unigram(
+        self, learn: Callable[[bytes, int, int], list[tuple[str, float]]]
+    ) -> tuple[Tokenizer, str]: ...
 
 @final
 class Tokenizer:
-    def __new__(cls, json: bytes) -> Self: ...
+    def __new__(cls, json: bytes, mecab: str | None = None) -> Self:
+        """`mecab` is settings as JSON, in place of any that the file has."""
+
+    @property
+    def mecab(self) -> str | None:
+        """Its MeCab settings as JSON. With any, `use_mecab` must come before encoding."""
+
+    def use_mecab(self, analyzer: Analyzer) -> None: ...
     @staticmethod
     def from_tiktoken(
         file: bytes, split: str | None, pattern: str | None, special: list[tuple[str, int | None]]
@@ -55,6 +77,9 @@ class Tokenizer:
 
     def to_vocab_txt(self) -> tuple[str, bool]:
         """Returns the file, and whether it needs lowercasing."""
+
+    def to_bert_japanese(self) -> tuple[str, bool, bool, list[str]]:
+        """Returns vocab.txt, whether to use NFKC and to lowercase, and unk, cls and sep."""
 
     def frame(self) -> Frame: ...
     @property
@@ -67,6 +92,9 @@ class Tokenizer:
     def merge_total(self) -> int: ...
     def vocab(self) -> dict[str, int]: ...
     def merges(self) -> list[tuple[bytes, bytes]]: ...
+    def merge_pairs(self) -> list[list[int]]: ...
+    def pieces(self) -> list[str]: ...
+    def explain(self, text: str) -> list[tuple[str, list[Stage]]]: ...
     def special_tokens(self) -> list[tuple[str, int]]: ...
     def encode(self, text: str, add_special_tokens: bool, parse_special: bool) -> list[int]: ...
     def count(self, text: str, add_special_tokens: bool, parse_special: bool) -> int: ...

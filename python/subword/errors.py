@@ -18,4 +18,4 @@ class LoadError(Error, ValueError):
 
 
 class ShortfallWarning(UserWarning):
-    """Training ran out of pairs before it had all the merges asked for."""
+    """Training ran out of pairs to merge, or of room for the characters."""

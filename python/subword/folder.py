@@ -18,6 +18,8 @@ CONFIG = "tokenizer_config.json"
 NOTES = "subword.json"
 FILES = (TOKENIZER, CONFIG, NOTES)
 VOCAB_TXT = "vocab.txt"
+ADDED_TOKENS = "added_tokens.json"
+JAPANESE_CLASS = "BertJapaneseTokenizer"
 
 # transformers may keep parts of the config in these.
 _ROLES_FILE = "special_tokens_map.json"
@@ -74,12 +76,26 @@ def config_to_save(config: Json, roles: Mapping[str, str], type_ids: bool) -> Js
     }
 
 
+def is_bert_japanese(folder: Path) -> bool:
+    """Whether transformers would use the folder's vocab.txt, even beside a tokenizer.json."""
+    return (folder / VOCAB_TXT).is_file() and names_bert_japanese(folder / CONFIG)
+
+
+def names_bert_japanese(config_file: Path) -> bool:
+    config = read_object(config_file)
+    # Older folders name the class only in the model's own config.
+    implied = JAPANESE_CLASS if "word_tokenizer_type" in config else None
+    return bool(config.get("tokenizer_class", implied) == JAPANESE_CLASS)
+
+
 def find_tokenizer(path: Path) -> Path:
     """The file that a user means by `path`."""
     if not path.exists():
         raise FileNotFoundError(
             f"there is no file or folder {str(path)!r}. Give a saved folder or a {TOKENIZER}"
         )
+    if is_bert_japanese(path):
+        return path / VOCAB_TXT
     if not path.is_dir():
         return path
     if not (path / TOKENIZER).exists():
@@ -97,9 +113,14 @@ def find_tokenizer(path: Path) -> Path:
 def read(file: Path) -> Contents:
     """Reads a tokenizer file, and its companions if it has the usual name."""
     tokenizer = read_bytes(file)
-    if file.name.lower() != TOKENIZER:
-        return Contents(tokenizer, {}, {})
-    config, notes = (_read_object(file.with_name(name)) for name in (CONFIG, NOTES))
+    return Contents(
+        tokenizer, *read_companions(file) if file.name.lower() == TOKENIZER else ({}, {})
+    )
+
+
+def read_companions(file: Path) -> tuple[Json, Json]:
+    """The config and the notes beside `file`."""
+    config, notes = (read_object(file.with_name(name)) for name in (CONFIG, NOTES))
     version = notes.pop("version", None) if notes else FORMAT_VERSION
     if version != FORMAT_VERSION:
         raise LoadError(
@@ -107,10 +128,10 @@ def read(file: Path) -> Contents:
             f" version {FORMAT_VERSION}. Upgrade subword"
         )
     if "added_tokens_decoder" not in config:
-        config = config_of_roles(roles_in(_read_object(file.with_name(_ROLES_FILE)))) | config
+        config = config_of_roles(roles_in(read_object(file.with_name(_ROLES_FILE)))) | config
     if (template := file.with_name(_TEMPLATE_FILE)).exists():
         config["chat_template"] = read_bytes(template).decode("utf-8-sig", "replace")
-    return Contents(tokenizer, config, notes)
+    return config, notes
 
 
 def read_bytes(file: Path) -> bytes:
@@ -119,7 +140,7 @@ def read_bytes(file: Path) -> bytes:
     return file.read_bytes()
 
 
-def _read_object(file: Path) -> Json:
+def read_object(file: Path) -> Json:
     try:
         value = json.loads(read_bytes(file)) if file.exists() else {}
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
@@ -129,8 +150,8 @@ def _read_object(file: Path) -> Json:
     return value
 
 
-def write(folder: Path, contents: Contents) -> None:
-    """Writes the three files, and leaves any others in `folder` alone.
+def write(folder: Path, contents: Contents, name: str = TOKENIZER) -> None:
+    """Writes the three files, of which the first has this `name`, and leaves others alone.
 
     All are complete on disk before the first is moved into place.
     """
@@ -138,7 +159,7 @@ def write(folder: Path, contents: Contents) -> None:
     files = {
         NOTES: (json.dumps(notes) + "\n").encode(),
         CONFIG: (json.dumps(contents.config, indent=2) + "\n").encode(),
-        TOKENIZER: contents.tokenizer,
+        name: contents.tokenizer,
     }
     # A template left by transformers would win over the config's.
     if (
@@ -147,10 +168,11 @@ def write(folder: Path, contents: Contents) -> None:
     ):
         files[_TEMPLATE_FILE] = template.encode()
     with _staging(folder) as staging:
-        for name, data in files.items():
-            _write_to_disk(staging / name, data)
+        for own_name, data in files.items():
+            _write_to_disk(staging / own_name, data)
         if folder.is_dir():
-            _swap_in(staging, folder, list(files))
+            # An older tokenizer.json goes in any case, or it would be taken for the new one's.
+            _swap_in(staging, folder, list(files | {TOKENIZER: b""}))
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
@@ -182,7 +204,10 @@ def _swap_in(staging: Path, folder: Path, names: list[str]) -> None:
             shutil.copy2(folder / name, old / name)
     try:
         for name in names:
-            (staging / name).replace(folder / name)
+            if (staging / name).exists():
+                (staging / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
     except BaseException:
         for name in names:
             if (old / name).exists():
@@ -192,9 +217,9 @@ def _swap_in(staging: Path, folder: Path, names: list[str]) -> None:
         raise
 
 
-def is_taken(folder: Path) -> bool:
+def is_taken(folder: Path, name: str = TOKENIZER) -> bool:
     """Whether `write` would replace anything."""
-    return any(os.path.lexists(folder / name) for name in FILES)
+    return any(os.path.lexists(folder / own_name) for own_name in (*FILES, name))
 
 
 def check_writable(folder: Path) -> None:

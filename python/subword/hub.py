@@ -17,25 +17,35 @@ _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.mo
 
 
 def fetch(name: str) -> Path:
-    """The tokenizer.json of a model, beside its companions. A cached one needs no network."""
+    """A model's main tokenizer file, beside its companions. A cached one needs no network."""
     import huggingface_hub as hub
     from huggingface_hub import errors
 
     repo = ALIASES.get(name, name)
+
+    def is_known(file: str) -> bool:
+        """Whether the cache has the file, or the Hub's word that there is none."""
+        return hub.try_to_load_from_cache(repo, file) is not None
+
+    def fetch_if_new(file: str) -> None:
+        with suppress(errors.EntryNotFoundError):
+            if not is_known(file):
+                hub.hf_hub_download(repo, file)
+
     try:
-        cached, config = (
-            hub.try_to_load_from_cache(repo, file) for file in (folder.TOKENIZER, folder.CONFIG)
-        )
-        if isinstance(cached, str) and config is not None:
+        fetch_if_new(folder.CONFIG)
+        config = hub.try_to_load_from_cache(repo, folder.CONFIG)
+        main, others = folder.TOKENIZER, list(folder.COMPANIONS)
+        if isinstance(config, str) and folder.names_bert_japanese(Path(config)):
+            main, others = folder.VOCAB_TXT, [*others, folder.ADDED_TOKENS]
+        if isinstance(cached := hub.try_to_load_from_cache(repo, main), str):
             return Path(cached)
-        file = Path(hub.hf_hub_download(repo, folder.TOKENIZER))
-        # The config comes last, so that having it shows that the rest were tried.
-        for companion in reversed(folder.COMPANIONS):
-            with suppress(errors.EntryNotFoundError):
-                hub.hf_hub_download(repo, companion, revision=file.parent.name)
+        # The main file comes last, so that having it shows that the rest were tried.
+        for file in others if is_known(folder.CONFIG) else ():
+            fetch_if_new(file)
+        return Path(hub.hf_hub_download(repo, main))
     except (OSError, ValueError, errors.EntryNotFoundError) as error:
         raise _explain(name, repo, error) from error
-    return file
 
 
 def _explain(name: str, repo: str, error: Exception) -> Exception:

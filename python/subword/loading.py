@@ -9,16 +9,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from subword import _core, folder, hub
+from subword import _core, bert, folder, hub
 from subword.checks import whole_number
 from subword.errors import LoadError, OptionError
-from subword.settings import special_texts_and_roles, split_name
+from subword.mecab.dictionaries import Dictionaries, Name
+from subword.settings import PATTERN_SPLITS, special_texts_and_roles, split_name
 from subword.tokenizer import Tokenizer, from_contents, from_sentencepiece
 
 Special = Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 
 _FILE_SUFFIXES = (".json", ".txt", ".tiktoken", ".model")
-_BERT_SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
 def load(
@@ -28,6 +28,8 @@ def load(
     pattern: str | None = None,
     lowercase: bool | None = None,
     special_tokens: Special | None = None,
+    mecab_dict: Name | None = None,
+    user_dict: Name | None = None,
 ) -> Tokenizer:
     """Loads a tokenizer.
 
@@ -39,6 +41,8 @@ def load(
         pattern: For a .tiktoken file, a regular expression in place of `split`.
         lowercase: For a vocab.txt, whether the model is uncased.
         special_tokens: For either: a list, `{role: text}` or, for .tiktoken, `{text: id}`.
+        mecab_dict: For a tokenizer that needs MeCab, where its dictionary is now.
+        user_dict: The same for its user dictionary.
 
     >>> tok.save("my-tokenizer")
     >>> subword.load("my-tokenizer").encode("low lows")
@@ -49,6 +53,8 @@ def load(
         "pattern": pattern,
         "lowercase": lowercase,
         "special_tokens": special_tokens,
+        "mecab_dict": mecab_dict,
+        "user_dict": user_dict,
     }
 
     def allow_only(*names: str) -> None:
@@ -67,13 +73,25 @@ def load(
         if suffix == ".tiktoken" or (suffix == ".model" and (split or pattern)):
             allow_only("split", "pattern", "special_tokens")
             return _from_tiktoken(file, split, pattern, special_tokens)
+        if file.name == folder.VOCAB_TXT and folder.is_bert_japanese(file.parent):
+            allow_only("mecab_dict", "user_dict")
+            return from_contents(*bert.read_japanese(file, mecab_dict, user_dict))
         if suffix == ".txt":
             allow_only("lowercase", "special_tokens")
-            return _from_vocab_txt(file, lowercase, special_tokens)
-        allow_only()
+            return from_contents(*bert.read_vocab_txt(file, lowercase, special_tokens))
         if suffix == ".model":
+            allow_only()
             return from_sentencepiece(folder.read_bytes(file))
-        return from_contents(*folder.read(file))
+        allow_only("mecab_dict", "user_dict")
+        contents = folder.read(file)
+        core = _core.Tokenizer(contents.tokenizer)
+        if core.mecab is None:
+            allow_only()
+        elif mecab_dict is not None or user_dict is not None:
+            mecab = json.loads(core.mecab)
+            moved = Dictionaries.recall(mecab["dictionary"], mecab_dict, user_dict)
+            return from_contents(*contents, mecab | {"dictionary": moved.record})
+        return Tokenizer(core, contents.config, contents.notes)
     except LoadError as error:
         raise LoadError(f"{file}: {error}") from None
 
@@ -97,6 +115,12 @@ def _find(source: str | os.PathLike[str]) -> Path:
 
 def _from_object(live: Any) -> Tokenizer:
     """A tokenizer of the tokenizers library, or one of transformers that wraps one."""
+    if type(live).__name__ == folder.JAPANESE_CLASS:
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as saved:
+            live.save_pretrained(saved)
+            return load(Path(saved))
     backend = getattr(live, "backend_tokenizer", live)
     if not hasattr(backend, "to_str"):
         raise TypeError(
@@ -127,7 +151,7 @@ def _from_tiktoken(
     texts, roles = special_texts_and_roles(others)
     tokens = [*ids.items(), *((text, None) for text in texts if text not in ids)]
     core = _core.Tokenizer.from_tiktoken(
-        folder.read_bytes(file), split_name(split, pattern), pattern, tokens
+        folder.read_bytes(file), split_name(split, pattern, PATTERN_SPLITS), pattern, tokens
     )
     return Tokenizer(core, folder.config_of_roles(roles, dict(tokens)), {})
 
@@ -144,63 +168,3 @@ def _given_ids(special: Special) -> tuple[dict[str, int], Special]:
         else:
             others.append(item)
     return ids, others
-
-
-def _from_vocab_txt(file: Path, lowercase: bool | None, special: Special | None) -> Tokenizer:
-    if lowercase is None:
-        raise OptionError(
-            f"{file} holds only tokens. Give lowercase=True for an uncased model or False for a"
-            " cased one (--lowercase or --no-lowercase, with `subword convert`)"
-        )
-    try:
-        lines = folder.read_bytes(file).decode("utf-8-sig").rstrip(" \t\r\n").split("\n")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LoadError(f"line {line} is not UTF-8. Save the file as UTF-8") from None
-    tokens = [line.rstrip(" \t\r") for line in lines]
-    # Some published vocabularies have one empty token.
-    if tokens.count("") > 1:
-        raise LoadError(
-            f"line {tokens.index('') + 1} and others are blank, and each would take an id."
-            " Remove them"
-        )
-    vocab = {token: id_ for id_, token in enumerate(tokens)}
-    texts, roles = special_texts_and_roles([] if special is None else special)
-    names = {"unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]"} | roles
-    for text in [*names.values(), *texts]:
-        if text not in vocab:
-            raise LoadError(
-                f"there is no line {text}. Is it a BERT vocabulary? If its special"
-                " tokens have other names, give them as special_tokens={role: text}"
-            )
-    texts = list(dict.fromkeys(text for text in [*_BERT_SPECIAL, *texts] if text in vocab))
-    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-    spec = {
-        "version": "1.0",
-        "added_tokens": [
-            {"id": vocab[text], "content": text, **flags, "special": True} for text in texts
-        ],
-        "normalizer": {
-            "type": "BertNormalizer",
-            "clean_text": True,
-            "handle_chinese_chars": True,
-            "strip_accents": None,
-            "lowercase": bool(lowercase),
-        },
-        "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "post_processor": {
-            "type": "BertProcessing",
-            **{role: [names[role], vocab[names[role]]] for role in ("sep", "cls")},
-        },
-        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
-        "model": {
-            "type": "WordPiece",
-            "unk_token": names["unk"],
-            "continuing_subword_prefix": "##",
-            "max_input_chars_per_word": 100,
-            "vocab": vocab,
-        },
-    }
-    return from_contents(
-        json.dumps(spec, ensure_ascii=False).encode(), folder.config_of_roles(roles, texts), {}
-    )

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, SupportsIndex, overload
 
 from subword import _core
+from subword.display import html_pieces
 
 if TYPE_CHECKING:
     import numpy as np
@@ -69,20 +70,9 @@ class Tokens:
         return f" and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        # Tints and borders are translucent, so they suit light and dark themes alike.
-        box = "border:1px solid #8886;border-radius:3px;margin:1px;padding:0 2px"
-        tints = ("#4a90d933", "#e8a33d33")
-        visible = str.maketrans({" ": "␣", "\n": "↵", "\t": "⇥"})
-        shown = zip(range(_SHOWN), self.ids, self.pieces, self.offsets, strict=False)
-        cells = "".join(
-            f'<bdi title="id {id_}, characters {start} to {end}"'
-            f' style="display:inline-block;{box};background:{tints[index % 2]}">'
-            f"{escape(_core.printable(piece).translate(visible))}</bdi>"
-            for index, id_, piece, (start, end) in shown
-        )
-        return f'<div dir="ltr" style="font-family:monospace">{cells}{self._more()}</div>'
+        shown = zip(range(_SHOWN), self.ids, self.offsets, strict=False)
+        titles = (f"id {id_}, characters {start} to {end}" for _, id_, (start, end) in shown)
+        return f"<div>{html_pieces(self.pieces, titles)}{self._more()}</div>"
 
 
 class Batch(Sequence["NDArray[np.int32]"]):

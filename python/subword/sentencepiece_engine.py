@@ -29,6 +29,7 @@ class SentencePieceEngine:
 
     model_name = "SentencePiece"
     merge_total = 0
+    mecab = None
 
     def __init__(self, model: bytes) -> None:
         try:
@@ -64,6 +65,15 @@ class SentencePieceEngine:
     def merges(self) -> list[tuple[bytes, bytes]]:
         return []
 
+    def merge_pairs(self) -> list[list[int]]:
+        return []
+
+    def pieces(self) -> list[str]:
+        return self._pieces
+
+    def explain(self, text: str) -> NoReturn:
+        raise OptionError("sentencepiece shows no steps. Load the model's tokenizer.json instead")
+
     def special_tokens(self) -> list[tuple[str, int]]:
         return list(self._special.items())
 
@@ -75,7 +85,7 @@ class SentencePieceEngine:
             "a SentencePiece model has no other form that gives the same ids. Keep its .model file"
         )
 
-    to_tiktoken = to_vocab_txt = to_json
+    to_tiktoken = to_vocab_txt = to_bert_japanese = to_json
 
     def encode(self, text: str, add_special_tokens: bool, parse_special: bool) -> list[int]:
         ids: list[int] = []

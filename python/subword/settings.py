@@ -1,18 +1,21 @@
 """The choices that decide what training learns."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import NamedTuple
 
 from subword.checks import one_of, whole_number
 from subword.errors import OptionError
 
-MODELS = ("bpe",)
-SPLITS = ("default", "gpt2", "gpt4", "whitespace")
+MODELS = ("bpe", "char-bpe", "wordpiece", "unigram")
+PATTERN_SPLITS = ("default", "gpt2", "gpt4", "whitespace")
+SPLITS = (*PATTERN_SPLITS, "bert", "sentence")
+MECAB_USES = ("always", "training")
+SCORES = ("frequency", "likelihood", "sum")
 NORMAL_FORMS = ("nfc", "nfkc")
 ROLES = ("eos", "bos", "pad", "unk", "cls", "sep", "mask")
 
 END_OF_TEXT = "<|endoftext|>"
-BYTE_TOKENS = 256
+BERT_ROLES = {"pad": "[PAD]", "unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
 
 _USUAL_NAMES = {
     "eos": (END_OF_TEXT, "</s>", "<eos>"),
@@ -28,48 +31,93 @@ SpecialTokens = Mapping[str, str] | Iterable[str | Mapping[str, str]]
 
 
 class Settings(NamedTuple):
-    """Checked settings, as the core takes them and `subword.json` records them."""
+    """The arguments of `train`. Once checked, the core takes them and `subword.json` has them."""
 
     model: str
-    merges: int
+    merges: int | None
+    vocab_size: int | None
     split: str | None
     pattern: str | None
     whole_chars: bool
     normalize: str | None
     lowercase: bool
+    mecab: str | None
     special_tokens: list[str]
+    roles: dict[str, str]
     min_count: int
     max_token_bytes: int | None
+    byte_fallback: bool
+    score: str
 
+    def checked(self) -> "Settings":
+        """The same, with the model's defaults in place."""
+        one_of("model", self.model, MODELS)
+        one_of("normalize", self.normalize, (None, *NORMAL_FORMS))
+        one_of("mecab", self.mecab, (None, *MECAB_USES))
+        one_of("score", self.score, SCORES)
+        if (self.merges is None) == (self.vocab_size is None):
+            raise OptionError(
+                "give either merges (--merges 32000, say) or vocab_size, but not both"
+            )
+        self._check_model_takes_them()
 
-def merges_wanted(merges: int | None, vocab_size: int | None, special_tokens: int) -> int:
-    if merges is not None and vocab_size is None:
-        return whole_number("merges", merges, 0)
-    if merges is not None or vocab_size is None:
-        raise OptionError("give either merges (--merges 32000, say) or vocab_size, but not both")
-    fixed = BYTE_TOKENS + special_tokens
-    if whole_number("vocab_size", vocab_size, 0) < fixed:
-        raise OptionError(
-            f"vocab_size must be at least {fixed}, to hold the {BYTE_TOKENS} bytes"
-            f" and the special tokens, not {vocab_size}"
+        special, roles = self.special_tokens, default_roles(self.special_tokens) | self.roles
+        # Without one, text that the vocabulary lacks would vanish. Unigram's format requires it.
+        is_lossless = self.model == "bpe" or (self.model == "char-bpe" and self.byte_fallback)
+        if not is_lossless and "unk" not in roles:
+            roles["unk"] = "[UNK]" if self.model == "wordpiece" else "<unk>"
+            special = [*special, roles["unk"]]
+        return self._replace(
+            merges=_optional_number("merges", self.merges, 0),
+            vocab_size=_optional_number("vocab_size", self.vocab_size, 0),
+            split=split_name(self.split, self.pattern, SPLITS, self._default_split()),
+            special_tokens=special,
+            roles=roles,
+            min_count=whole_number("min_count", self.min_count, 1),
+            max_token_bytes=_optional_number("max_token_bytes", self.max_token_bytes, 1),
         )
-    return int(vocab_size) - fixed
+
+    def _default_split(self) -> str:
+        if self.model != "wordpiece":
+            return "default"
+        return "whitespace" if self.mecab == "always" else "bert"
+
+    def _check_model_takes_them(self) -> None:
+        model = self.model
+        if model == "unigram" and self.merges is not None:
+            raise OptionError("Unigram has no merges. Give vocab_size (--vocab-size) instead")
+        if model != "wordpiece" and self.score != "frequency":
+            raise OptionError(f"score is for the model wordpiece, not {model}. Leave it out")
+        if model != "bpe" and not self.whole_chars:
+            raise OptionError(f"{model} always keeps characters whole. Leave whole_chars out")
+        if model == "bpe" and not self.byte_fallback:
+            raise OptionError("bpe always has all bytes. For characters alone, use char-bpe")
+        if model == "wordpiece" and self.split == "sentence":
+            raise OptionError("WordPiece's tokens hold no spaces. Use char-bpe, or another split")
 
 
-def split_name(split: str | None, pattern: str | None) -> str | None:
+def _optional_number(name: str, value: int | None, least: int) -> int | None:
+    return None if value is None else whole_number(name, value, least)
+
+
+def split_name(
+    split: str | None, pattern: str | None, choices: Collection[str], default: str = "default"
+) -> str | None:
     if pattern is None:
-        one_of("split", "default" if split is None else split, SPLITS)
-        return split or "default"
+        one_of("split", default if split is None else split, choices)
+        return split or default
     if split is not None:
         raise OptionError("give either split or pattern, but not both")
     _check_text("pattern", pattern)
     return None
 
 
-def special_texts_and_roles(special: SpecialTokens | None) -> tuple[list[str], dict[str, str]]:
+def default_special_tokens(model: str) -> SpecialTokens:
+    return BERT_ROLES if model == "wordpiece" else [END_OF_TEXT]
+
+
+def special_texts_and_roles(special: SpecialTokens) -> tuple[list[str], dict[str, str]]:
     """The distinct special tokens in order, and the roles that were given to them."""
-    if special is None:
-        return [END_OF_TEXT], {}
     # A set has no order, so ids would differ from run to run.
     if isinstance(special, str | set | frozenset):
         raise TypeError(f"special_tokens must be a list or a {{role: text}} dict, not {special!r}")

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from subword import _core, folder, model_inputs
+from subword import _core, bert, folder, model_inputs
 from subword.checks import one_of, thread_count, whole_number
 from subword.corpus import Input
 from subword.errors import InputError
+from subword.explanation import Explanation, History
+from subword.mecab import Analyzer, Dictionaries
 from subword.results import Batch, DecodeStream, Tokens
 from subword.settings import default_roles
 
@@ -21,7 +24,9 @@ if TYPE_CHECKING:
 
     Engine = _core.Tokenizer | SentencePieceEngine
 
-FORMATS = ("folder", "tiktoken", "vocab.txt")
+FOLDER_FORMATS = {"folder": folder.TOKENIZER, "bert-japanese": folder.VOCAB_TXT}
+"""With the main file of each."""
+FORMATS = (*FOLDER_FORMATS, "tiktoken", "vocab.txt")
 
 
 class Tokenizer:
@@ -37,6 +42,8 @@ class Tokenizer:
     __slots__ = ("_config", "_core", "_frame", "_notes", "_role_ids", "_roles", "_special")
 
     def __init__(self, core: Engine, config: folder.Json, notes: folder.Json) -> None:
+        if isinstance(core, _core.Tokenizer) and core.mecab:
+            core.use_mecab(Analyzer(Dictionaries.recall(json.loads(core.mecab)["dictionary"])))
         self._core = core
         self._config = config
         self._notes = notes
@@ -217,6 +224,26 @@ class Tokenizer:
         """
         return DecodeStream(self._core, skip_special_tokens)
 
+    def explain(self, text: str) -> Explanation:
+        """The steps by which each word of a short text becomes its tokens.
+
+        >>> tok.explain("lows")
+        word  pieces   step
+        lows  l o w s  bytes
+              lo w s   merge 1: l + o, count 6
+              low s    merge 2: lo + w, count 6
+        """
+        return Explanation.of(self._core, self.history, text)
+
+    @property
+    def history(self) -> History:
+        """A new list of each merge as `(left, right, count)`, for a tokenizer trained here.
+
+        >>> tuple(tok.history[0])
+        ('l', 'o', 6)
+        """
+        return History.of(self._core, self._notes)
+
     @property
     def vocab_size(self) -> int:
         """The number of ids, special tokens included."""
@@ -259,14 +286,15 @@ class Tokenizer:
         return self._core.unknown_id if named is None else named
 
     def to_json(self) -> str:
-        """The tokenizer.json, which `tokenizers.Tokenizer.from_str` reads."""
+        """The tokenizer.json, which `tokenizers.Tokenizer.from_str` reads unless it needs MeCab."""
         return self._core.to_json().decode()
 
     def save(self, path: str | os.PathLike[str], *, format: str = "folder") -> None:
         """Writes a folder or, with the format `"tiktoken"` or `"vocab.txt"`, one file.
 
         A folder gets tokenizer.json, tokenizer_config.json and subword.json, and keeps any
-        other files. A format that would give other ids is refused.
+        other files. The format `"bert-japanese"` is a folder for transformers'
+        `BertJapaneseTokenizer`. A format that would give other ids is refused.
         """
         one_of("format", format, FORMATS)
         self._save(Path(path).expanduser(), format)
@@ -275,6 +303,9 @@ class Tokenizer:
         """Returns what a single file cannot record: tiktoken's pattern, or whether to lowercase."""
         if format == "folder":
             folder.write(path, self._contents())
+            return None
+        if format == "bert-japanese":
+            bert.write_japanese(path, self._core, *self._contents()[1:])
             return None
         convert = self._core.to_tiktoken if format == "tiktoken" else self._core.to_vocab_txt
         text, unrecorded = convert()
@@ -292,11 +323,16 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         merges = f", {self._core.merge_total:,} merges" if self._core.merge_total else ""
-        return f"<subword.Tokenizer: {self._core.model_name}, {self.vocab_size:,} ids{merges}>"
+        kind = self._core.model_name + (" with MeCab" if self._core.mecab else "")
+        return f"<subword.Tokenizer: {kind}, {self.vocab_size:,} ids{merges}>"
 
 
-def from_contents(tokenizer: bytes, config: folder.Json, notes: folder.Json) -> Tokenizer:
-    return Tokenizer(_core.Tokenizer(tokenizer), config, notes)
+def from_contents(
+    tokenizer: bytes, config: folder.Json, notes: folder.Json, mecab: folder.Json | None = None
+) -> Tokenizer:
+    return Tokenizer(
+        _core.Tokenizer(tokenizer, json.dumps(mecab) if mecab else None), config, notes
+    )
 
 
 def from_sentencepiece(model: bytes) -> Tokenizer:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
-from subword import _core
-from subword.checks import one_of, thread_count, whole_number
+from subword import _core, unigram
+from subword.checks import thread_count, whole_number
 from subword.corpus import Corpus, Files, Input
 from subword.errors import InputError, OptionError, ShortfallWarning
-from subword.folder import config_of_roles
+from subword.folder import Json, config_of_roles
+from subword.mecab import Analyzer
+from subword.mecab.dictionaries import Dictionaries, Name
 from subword.progress import Callback, Progress, reporter
 from subword.settings import (
-    MODELS,
-    NORMAL_FORMS,
     Settings,
     SpecialTokens,
-    merges_wanted,
+    default_special_tokens,
     special_texts_and_roles,
-    split_name,
 )
 from subword.tokenizer import Tokenizer
 
@@ -40,33 +40,45 @@ def train(
     whole_chars: bool = True,
     normalize: str | None = None,
     lowercase: bool = False,
+    mecab: str | None = None,
+    mecab_dict: Name | None = None,
+    user_dict: Name | None = None,
     special_tokens: SpecialTokens | None = None,
     min_count: int = 2,
     max_token_bytes: int | None = 256,
+    byte_fallback: bool = True,
+    score: str = "frequency",
     field: str | None = None,
     encoding: str = "utf-8",
     documents: str | None = None,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Tokenizer:
-    """Trains a byte-level BPE tokenizer on one of `corpus`, `texts` and `words`.
+    """Trains a tokenizer on one of `corpus`, `texts` and `words`.
 
     Args:
         corpus: A file, a folder or a glob; a list of those; or `{name: those}`.
             Files are text or JSON Lines, and may be compressed.
         merges: How many merges to learn. Give this or `vocab_size`.
-        vocab_size: The most ids, counting the 256 bytes and the special tokens.
+        vocab_size: The most ids, counting bytes, characters and special tokens.
         texts: Strings, each one document. They are read once.
         words: `{word: count}`. Words are normalised, but not split further.
-        model: `"bpe"`.
-        split: `"default"`, `"gpt2"`, `"gpt4"` or `"whitespace"`.
+        model: `"bpe"` (on bytes), `"char-bpe"`, `"wordpiece"` or `"unigram"`.
+        split: `"default"`, `"gpt2"`, `"gpt4"`, `"bert"`, `"whitespace"` or `"sentence"`.
         pattern: A regular expression, in place of `split`. Unmatched text is kept.
         whole_chars: Whether a token must be whole characters, or the first bytes of one.
         normalize: `None`, `"nfc"` or `"nfkc"`.
         lowercase: Whether to lowercase, after normalising.
-        special_tokens: A list, or `{role: text}`. The default is `<|endoftext|>`.
+        mecab: `"always"` cuts Japanese into words in training and in encoding.
+            `"training"` does so only in training, and gives an ordinary tokenizer.
+        mecab_dict: `"unidic-lite"` (the default), `"ipadic"`, `"unidic"` or a dictionary's folder.
+        user_dict: A compiled user dictionary.
+        special_tokens: A list, or `{role: text}`. The default is `<|endoftext|>`,
+            or BERT's five for WordPiece.
         min_count: Rarer pairs are never merged.
         max_token_bytes: Longer tokens are never made. `None` sets no limit.
+        byte_fallback: Whether char-bpe and unigram spell unseen characters as bytes.
+        score: WordPiece's: `"frequency"`, `"likelihood"` or `"sum"`.
         field: Where JSON Lines hold their text. The default is `"text"`.
         encoding: The encoding of the files.
         documents: `"lines"` or `"paragraphs"` cuts the text and drops the separators.
@@ -83,24 +95,38 @@ def train(
         raise OptionError("field and encoding are for the files of a corpus")
     if words is not None and documents is not None:
         raise OptionError("documents is for corpus and texts: words are already cut")
-    one_of("model", model, MODELS)
-    one_of("normalize", normalize, (None, *NORMAL_FORMS))
-    special, roles = special_texts_and_roles(special_tokens)
+    if words is not None and mecab == "training":
+        raise OptionError('mecab="training" is for corpus and texts: words are already cut')
+    if mecab is None and (mecab_dict is not None or user_dict is not None):
+        raise OptionError('a dictionary needs mecab="always" or "training" (--mecab)')
+    special, roles = special_texts_and_roles(
+        default_special_tokens(model) if special_tokens is None else special_tokens
+    )
     settings = Settings(
         model=model,
-        merges=merges_wanted(merges, vocab_size, len(special)),
-        split=split_name(split, pattern),
+        merges=merges,
+        vocab_size=vocab_size,
+        split=split,
         pattern=pattern,
         whole_chars=bool(whole_chars),
         normalize=normalize,
         lowercase=bool(lowercase),
+        mecab=mecab,
         special_tokens=special,
-        min_count=whole_number("min_count", min_count, 1),
-        max_token_bytes=(
-            None if max_token_bytes is None else whole_number("max_token_bytes", max_token_bytes, 1)
-        ),
+        roles=roles,
+        min_count=min_count,
+        max_token_bytes=max_token_bytes,
+        byte_fallback=bool(byte_fallback),
+        score=score,
+    ).checked()
+    dictionaries = Dictionaries.find(mecab_dict, user_dict) if mecab else None
+    provenance = {"dictionary": dictionaries.record} if dictionaries else {}
+    trainer = _core.Trainer(
+        json.dumps(settings._asdict() | provenance),
+        Analyzer(dictionaries) if dictionaries else None,
+        thread_count(threads),
+        SHARD_BYTES,
     )
-    trainer = _core.Trainer(settings, thread_count(threads), SHARD_BYTES)
 
     with reporter(progress) as report:
         if corpus is not None:
@@ -112,22 +138,31 @@ def train(
             text_bytes = trainer.add_words(_checked_words(words))
             if not trainer.has_words:
                 raise InputError("words is empty: there is no word with a count above zero")
+        core, outcome = _learn(trainer, model, report)
 
-        def report_merges(done: int) -> None:
-            report("merging", done, settings.merges)
-
-        report_merges(0)
-        core, merge_counts, distinct_words = trainer.train(report_merges)
-        report_merges(len(merge_counts))
-
-    if len(merge_counts) < settings.merges:
-        warnings.warn(_shortfall(settings, core), ShortfallWarning, stacklevel=2)
+    if shortfall := _shortfall(settings, outcome, core.vocab_size):
+        warnings.warn(shortfall, ShortfallWarning, stacklevel=2)
     notes = {
         "settings": settings._asdict(),
-        "corpus": {"bytes": text_bytes, "distinct_words": distinct_words},
-        "merge_counts": merge_counts,
+        **provenance,
+        "corpus": {"bytes": text_bytes, "distinct_words": outcome["distinct_words"]},
+        "merge_counts": outcome["merge_counts"],
+        **{key: outcome[key] for key in ("merge_pairs", "characters") if outcome[key]},
     }
-    return Tokenizer(core, config_of_roles(roles, special), notes)
+    return Tokenizer(core, config_of_roles(settings.roles), notes)
+
+
+def _learn(trainer: _core.Trainer, model: str, report: Callback) -> tuple[_core.Tokenizer, Json]:
+    """The tokenizer, and the core's account of how it went."""
+    if model == "unigram":
+        core, account = trainer.train_unigram(partial(unigram.learn_pieces, report))
+        return core, json.loads(account)
+    total = trainer.work
+    report("merging", 0, total)
+    core, account = trainer.train(lambda done: report("merging", done, total))
+    outcome = json.loads(account)
+    report("merging", total - outcome["wanted"] + outcome["learned"], total)
+    return core, outcome
 
 
 def _count(trainer: _core.Trainer, source: Input, report: Callback) -> int:
@@ -150,14 +185,28 @@ def _checked_words(words: object) -> Iterator[tuple[str, int]]:
         yield word, count
 
 
-def _shortfall(settings: Settings, core: _core.Tokenizer) -> str:
-    if settings.min_count > 1:
+def _shortfall(settings: Settings, outcome: Json, vocab_size: int) -> str | None:
+    chars, learned, wanted = outcome["characters"], outcome["learned"], outcome["wanted"]
+    if chars and chars["kept"] < chars["seen"]:
+        has_bytes = settings.byte_fallback and settings.model != "wordpiece"
+        return (
+            f"vocab_size has no room for all {chars['seen']:,} characters. The commonest"
+            f" {chars['kept']:,} are kept, a coverage of {chars['coverage']:.3%}, and the others"
+            f" become {'bytes' if has_bytes else settings.roles['unk']}. Raise vocab_size"
+        )
+    if learned >= wanted:
+        return None
+    if settings.model == "unigram":
+        reason = "sentencepiece found no more that are worth keeping and fit max_token_bytes"
+        remedy = "Add more text, or ask for fewer"
+    elif settings.min_count > 1:
         reason = f"no pair that may be merged still occurs {settings.min_count} times (min_count)"
         remedy = "Add more text, lower min_count, or ask for fewer"
     else:
         reason = "each word is one token, or as few as max_token_bytes allows"
         remedy = "Add more text, or ask for fewer"
+    unit = "pieces of several characters" if settings.model == "unigram" else "merges"
     return (
-        f"learned only {core.merge_total:,} of {settings.merges:,} merges, for"
-        f" {core.vocab_size:,} ids in all: {reason}. {remedy}"
+        f"learned only {learned:,} of {wanted:,} {unit}, for {vocab_size:,} ids in all:"
+        f" {reason}. {remedy}"
     )

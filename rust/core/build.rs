@@ -12,12 +12,10 @@ use unicode_normalization::{
 
 include!("src/unicode/bits.rs");
 
-/// BERT's own list, which misses a few blocks.
-const BERT_CJK: &str = r"[\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2B81F}\x{2B920}-\x{2CEAF}\x{2F800}-\x{2FA1F}]";
-
 fn main() {
     println!("cargo::rerun-if-changed=src/unicode/bits.rs");
 
+    let ideographs = format!("[{BERT_CJK}]");
     let mut classes = vec![0; char::MAX as usize + 1];
     for (set, bit) in [
         (r"\p{L}", LETTER),
@@ -25,7 +23,7 @@ fn main() {
         (r"\p{N}", NUMBER),
         (r"\s", SPACE),
         (r"[\p{P}[:punct:]]", PUNCTUATION),
-        (BERT_CJK, CJK),
+        (&ideographs, CJK),
         (r"\w", WORD),
     ] {
         members(set).for_each(|c| classes[c as usize] |= u16::from(bit));
@@ -36,12 +34,18 @@ fn main() {
     members(r"[^\x{40000}-\x{DFFFF}]").for_each(|c| actions[c as usize] = actions_of(c));
     for (set, bit) in [
         (r"[\s--\x20]", ODD_SPACE),
-        (BERT_CJK, PADDED),
+        (&ideographs, PADDED),
         (r"[[\p{M}&&\p{Age=9.0}]\x{1CF2}\x{1CF3}]", ACCENT),
         // Unassigned characters may be marks in the segmenter's newer Unicode.
         (r"[\r\p{gcb=Extend}\p{gcb=SpacingMark}\p{gcb=ZWJ}\p{gcb=Prepend}\p{Cn}]", JOINS_GRAPHEME),
+        (r"[\p{Hiragana}\p{Katakana}\p{Han}ーｰ]", JAPANESE),
     ] {
         members(set).for_each(|c| actions[c as usize] |= bit);
+    }
+    for c in '\0'..='\u{3FFFF}' {
+        let mut all = actions[c as usize];
+        decompose_compatible(c, |part| all |= actions[part as usize]);
+        actions[c as usize] |= if all & JAPANESE == 0 { 0 } else { HOLDS_JAPANESE };
     }
 
     let mut by_lead = [0; 256];

@@ -9,6 +9,7 @@ import click
 from subword import _core
 from subword.cli.coding import count, decode, encode
 from subword.cli.convert import convert
+from subword.cli.explain import explain
 from subword.cli.output import say
 from subword.cli.train import train
 from subword.errors import Error, OptionError
@@ -17,7 +18,7 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[train, encode, decode, count, convert],
+    commands=[train, encode, decode, count, explain, convert],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(_core.VERSION, prog_name="subword")

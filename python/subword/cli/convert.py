@@ -10,7 +10,7 @@ import click
 from subword.cli import options
 from subword.cli.output import say
 from subword.loading import load
-from subword.settings import SPLITS
+from subword.settings import PATTERN_SPLITS
 from subword.tokenizer import FORMATS
 
 _FORMAT_OF_SUFFIX = {".tiktoken": "tiktoken", ".txt": "vocab.txt"}
@@ -23,7 +23,7 @@ _FORMAT_OF_SUFFIX = {".tiktoken": "tiktoken", ".txt": "vocab.txt"}
 )
 @click.option("--format", type=click.Choice(FORMATS), help="[default: by the output's extension]")
 @click.option("--force", is_flag=True, help="Replace what is already there.")
-@click.option("--split", type=click.Choice(SPLITS), help="From .tiktoken: how text is cut.")
+@click.option("--split", type=click.Choice(PATTERN_SPLITS), help="From .tiktoken: how text is cut.")
 @click.option("--pattern", metavar="REGEX", help="From .tiktoken: in place of --split.")
 @click.option("--lowercase/--no-lowercase", default=None, help="From vocab.txt: is it uncased?")
 @click.option(
@@ -33,6 +33,7 @@ _FORMAT_OF_SUFFIX = {".tiktoken": "tiktoken", ".txt": "vocab.txt"}
     metavar="[ROLE=]TEXT|TEXT=ID",
     help="From .tiktoken or vocab.txt: once for each token.",
 )
+@options.dictionaries
 def convert(
     tokenizer: str,
     output: Path,
@@ -41,19 +42,20 @@ def convert(
     special_tokens: list[Any] | None,
     **rest: Any,
 ) -> None:
-    """Convert to or from tiktoken ranks or a vocab.txt, if the ids stay the same.
+    """Convert to or from another format, if the ids stay the same.
 
     \b
     Examples:
       subword convert tokenizer -o ranks.tiktoken
       subword convert vocab.txt --no-lowercase -o my-bert
+      subword convert tokenizer --format bert-japanese -o my-japanese-bert
     """
     if format is None and output.suffix.lower() in (".json", ".model"):
         raise click.UsageError(
             f"no format is one {output.suffix} file. Give -o the name of a folder"
         )
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "folder")
-    output = options.free_output(output, force, is_folder=format == "folder")
+    output = options.free_output(output, force, format)
     special = special_tokens and [_with_id(token) for token in special_tokens]
     loaded = load(tokenizer, special_tokens=special, **rest)
     unrecorded = loaded._save(output, format)

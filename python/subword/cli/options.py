@@ -13,6 +13,7 @@ from subword import folder
 from subword.cli.output import say
 from subword.corpus import DOCUMENTS
 from subword.settings import ROLES
+from subword.tokenizer import FOLDER_FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -50,6 +51,15 @@ def special_tokens(command: Command) -> Command:
     return add(parse(command))
 
 
+def dictionaries(command: Command) -> Command:
+    """The options that name MeCab's dictionaries."""
+    system = click.option(
+        "--mecab-dict", metavar="NAME|FOLDER", help="unidic-lite, ipadic, unidic or a folder."
+    )
+    user = click.option("--user-dict", metavar="FILE", help="A compiled MeCab user dictionary.")
+    return system(user(command))
+
+
 def parse_special_tokens(_: object, __: object, values: tuple[str, ...]) -> list[Any] | None:
     def parse(value: str) -> str | dict[str, str]:
         role, equals, text = value.partition("=")
@@ -58,11 +68,12 @@ def parse_special_tokens(_: object, __: object, values: tuple[str, ...]) -> list
     return [parse(value) for value in values if value] if values else None
 
 
-def free_output(path: Path, force: bool, *, is_folder: bool = True) -> Path:
+def free_output(path: Path, force: bool, format: str = "folder") -> Path:
     """Fails before the work if the result could not be written, or would replace another."""
-    path = path.expanduser()
+    path, is_folder = path.expanduser(), format in FOLDER_FORMATS
     folder.check_writable(path if is_folder else path.parent)
-    if not force and (folder.is_taken(path) if is_folder else os.path.lexists(path)):
+    is_taken = folder.is_taken(path, FOLDER_FORMATS[format]) if is_folder else os.path.lexists(path)
+    if is_taken and not force:
         state = "already has a tokenizer" if is_folder else "exists"
         raise FileExistsError(
             f"{path} {state}. Give --force to replace it, or -o for another place"

@@ -1,12 +1,12 @@
 """Printing, so that users' text stays text."""
 
 import json
-import unicodedata
 from collections.abc import Sequence
 
 import click
 
 from subword import _core
+from subword.display import text_table
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -20,12 +20,4 @@ def print_json(value: object) -> None:
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """Prints the first column to the left and the others to the right."""
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        figures = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        say("  ".join([row[0] + gaps[0], *figures]))
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+    say(text_table(rows, "<".ljust(len(rows[0]), ">")))

@@ -11,7 +11,8 @@ import click
 from subword import training
 from subword.cli import options
 from subword.cli.output import print_json, say
-from subword.settings import MODELS, NORMAL_FORMS, SPLITS
+from subword.settings import MECAB_USES, MODELS, NORMAL_FORMS, SCORES, SPLITS
+from subword.tokenizer import Tokenizer
 
 
 def _limit(_: object, __: object, value: str) -> int | None:
@@ -47,11 +48,20 @@ def _limit(_: object, __: object, value: str) -> int | None:
 )
 @click.option("--lowercase", is_flag=True, help="Lowercase, keeping marks.")
 @click.option(
+    "--mecab",
+    type=click.Choice(MECAB_USES),
+    is_flag=False,
+    flag_value="always",
+    metavar="[always|training]",
+    help="Cut Japanese into words: always, or only in training. Alone, it means always.",
+)
+@options.dictionaries
+@click.option(
     "--special-tokens",
     multiple=True,
     callback=options.parse_special_tokens,
     metavar="[ROLE=]TEXT",
-    help="Once for each token, or '' for none.  [default: <|endoftext|>]",
+    help="Once for each token, or '' for none.  [default: <|endoftext|>, or BERT's five]",
 )
 @click.option(
     "--min-count", default=2, show_default=True, metavar="N", help="Never merge rarer pairs."
@@ -64,11 +74,24 @@ def _limit(_: object, __: object, value: str) -> int | None:
     metavar="N|none",
     help="Never make longer tokens.",
 )
+@click.option(
+    "--byte-fallback/--no-byte-fallback",
+    default=True,
+    show_default=True,
+    help="char-bpe and unigram: spell unseen characters as bytes.",
+)
+@click.option(
+    "--score",
+    type=click.Choice(SCORES),
+    default="frequency",
+    show_default=True,
+    help="wordpiece: how pairs are ranked.",
+)
 @options.reading("whole")
 @options.progress
 @options.as_json
 def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **rest: Any) -> None:
-    """Train a byte-level BPE tokenizer.
+    """Train a tokenizer: byte-level BPE, unless --model says otherwise.
 
     CORPUS is files, folders, globs, name=path, or - for standard input. Files are
     text or JSON Lines, and may be gz, bz2, xz or zst.
@@ -77,6 +100,7 @@ def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **r
     Examples:
       subword train corpus.txt --merges 32000
       subword train 'data/*.jsonl.gz' --vocab-size 50000 --normalize nfkc -o my-tokenizer
+      subword train ja.txt --model wordpiece --mecab --normalize nfkc --vocab-size 32768
     """
     output = options.free_output(output, force)
     started = time.perf_counter()
@@ -87,22 +111,35 @@ def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **r
     for warning in caught:
         say(f"Warning: {warning.message}", err=True)
 
-    summary = {
-        **tokenizer._notes["corpus"],
-        "merges": len(tokenizer._notes["merge_counts"]),
-        "vocab_size": tokenizer.vocab_size,
+    summary = _summary(tokenizer) | {
         "seconds": round(time.perf_counter() - started, 3),
         "output": str(output),
     }
     if as_json:
         print_json(summary)
-    else:
-        say(_SUMMARY.format(**summary, quoted=shlex.quote(str(output))))
+        return
+    learned = _PIECES if rest["model"] == "unigram" else _MERGES
+    lines = [_READ, *[_KEPT] * ("coverage" in summary), learned, _SAVED]
+    say("\n".join(lines).format(**summary, quoted=shlex.quote(str(output))))
 
 
-_SUMMARY = """\
-Read     {bytes:,} bytes, with {distinct_words:,} distinct words
-Learned  {merges:,} merges, for {vocab_size:,} ids in all
+def _summary(tokenizer: Tokenizer) -> dict[str, Any]:
+    notes = tokenizer._notes
+    summary = {**notes["corpus"], "merges": len(notes["merge_counts"])}
+    if chars := notes.get("characters"):
+        summary |= {
+            "characters": chars["seen"],
+            "kept_characters": chars["kept"],
+            "coverage": chars["coverage"],
+        }
+    return summary | {"vocab_size": tokenizer.vocab_size}
+
+
+_READ = "Read     {bytes:,} bytes, with {distinct_words:,} distinct words"
+_KEPT = "Kept     {kept_characters:,} of {characters:,} characters, a coverage of {coverage:.3%}"
+_MERGES = "Learned  {merges:,} merges, for {vocab_size:,} ids in all"
+_PIECES = "Learned  {vocab_size:,} ids in all"
+_SAVED = """\
 Took     {seconds:.2f} s
 Saved    {output}
 

@@ -22,6 +22,11 @@ pub fn to_core(error: PyErr) -> Error {
     Error::Caller(Box::new(error))
 }
 
+/// Settings that the Python side has checked and written as JSON.
+pub fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(|error| OptionError::new_err(error.to_string()))
+}
+
 pub fn type_name(object: &Bound<PyAny>) -> String {
     object.get_type().name().map_or_else(|_| "another type".into(), |name| name.to_string())
 }

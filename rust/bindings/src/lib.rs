@@ -7,6 +7,7 @@ mod errors;
 mod frame;
 mod input;
 mod job;
+mod mecab;
 mod spans;
 mod tokenizer;
 mod trainer;
@@ -32,6 +33,8 @@ mod _core {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const CHUNK_BYTES: usize = subword_core::corpus::CHUNK_BYTES;
+    #[pymodule_export]
+    const PYTHON_SPACES: &str = subword_core::convert::PYTHON_SPACES;
 
     #[pyfunction]
     fn printable(text: &str) -> String {

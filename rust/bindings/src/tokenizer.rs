@@ -1,21 +1,23 @@
 use std::cell::Cell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
+use subword_core::corpus::Chunk;
 use subword_core::encode::{self, Count, Ids, Options, Sink};
-use subword_core::listing;
+use subword_core::mecab::Cuts;
+use subword_core::{convert, explain, listing};
 
 use crate::decoding::extract_ids;
-use crate::errors::{name_surrogate, to_core, to_python, type_name};
+use crate::errors::{from_json, name_surrogate, to_core, to_python, type_name};
 use crate::frame::Frame;
 use crate::input::{Chunks, Input};
 use crate::job::watch;
+use crate::mecab::{CutChunks, Cutter};
 use crate::spans::Spans;
-use crate::trainer::splitter;
 
 /// Below this, encoding is over sooner than the GIL could change hands.
 const HOLD_GIL_BYTES: usize = 4096;
@@ -30,6 +32,7 @@ thread_local! {
 #[pyclass(frozen, module = "subword._core")]
 pub struct Tokenizer {
     pub core: Arc<subword_core::Tokenizer>,
+    cutter: OnceLock<Cutter>,
     /// One object for each id, so that a list of ids allocates nothing per item.
     ints: PyOnceLock<Vec<Py<PyInt>>>,
     pieces: PyOnceLock<Vec<Py<PyString>>>,
@@ -37,11 +40,37 @@ pub struct Tokenizer {
 
 impl From<subword_core::Tokenizer> for Tokenizer {
     fn from(core: subword_core::Tokenizer) -> Self {
-        Self { core: Arc::new(core), ints: PyOnceLock::new(), pieces: PyOnceLock::new() }
+        Self {
+            core: Arc::new(core),
+            cutter: OnceLock::new(),
+            ints: PyOnceLock::new(),
+            pieces: PyOnceLock::new(),
+        }
     }
 }
 
 impl Tokenizer {
+    #[inline]
+    fn cutter(&self) -> Option<&Cutter> {
+        let needed = self.core.segmenter().mecab();
+        needed.map(|_| self.cutter.get().expect("subword.Tokenizer calls use_mecab"))
+    }
+
+    #[inline]
+    fn cuts(&self, py: Python, text: &str, parse_special: bool) -> PyResult<Option<Cuts>> {
+        self.cutter().map(|cutter| cutter.cut_text(py, text, parse_special)).transpose()
+    }
+
+    fn chunks(
+        &self,
+        input: Input,
+        parse_special: bool,
+        threads: Option<usize>,
+    ) -> PyResult<impl Iterator<Item = subword_core::Result<Chunk>> + use<'_>> {
+        let chunks = Chunks::new(input, self.core.segmenter())?;
+        Ok(CutChunks::new(chunks, self.cutter(), parse_special, threads))
+    }
+
     /// `sink` is empty. A short text goes into it.
     fn encode_text<K: Sink>(
         &self,
@@ -60,7 +89,8 @@ impl Tokenizer {
             return self.encode_input(py, Input::of_text(text)?, options, None, None);
         }
         let text = text.to_str().map_err(|error| name_surrogate(py, error, "the text", 0))?;
-        let mut encode = || self.core.encode(text, options, &mut sink);
+        let cuts = self.cuts(py, text, options.parse_special)?;
+        let encode = || self.core.encode(text, cuts, options, &mut sink);
         if text.len() < HOLD_GIL_BYTES { encode() } else { py.detach(encode) }
             .map_err(to_python)?;
         Ok(sink)
@@ -74,7 +104,7 @@ impl Tokenizer {
         threads: Option<usize>,
         progress: Option<&Py<PyAny>>,
     ) -> PyResult<K> {
-        let chunks = Chunks::new(input, self.core.segmenter())?;
+        let chunks = self.chunks(input, options.parse_special, threads)?;
         let mut all = K::default();
         let append = |sink| {
             all.append(sink);
@@ -112,20 +142,39 @@ impl Tokenizer {
 #[pymethods]
 impl Tokenizer {
     #[new]
-    fn from_json(py: Python, json: &[u8]) -> PyResult<Self> {
-        py.detach(|| subword_core::Tokenizer::from_json(json)).map(Self::from).map_err(to_python)
+    #[pyo3(signature = (json, mecab=None))]
+    fn new(py: Python, json: &[u8], mecab: Option<&str>) -> PyResult<Self> {
+        let mecab = mecab.map(from_json).transpose()?;
+        py.detach(|| subword_core::Tokenizer::from_json(json, mecab))
+            .map(Self::from)
+            .map_err(to_python)
     }
 
     #[staticmethod]
     fn from_tiktoken(
         file: &[u8],
-        split: Option<&str>,
-        pattern: Option<&str>,
+        split: Option<String>,
+        pattern: Option<String>,
         special: Vec<(String, Option<u32>)>,
     ) -> PyResult<Self> {
-        let core = splitter(split, pattern)
-            .and_then(|splitter| subword_core::Tokenizer::from_tiktoken(file, splitter, special));
-        core.map(Self::from).map_err(to_python)
+        subword_core::Tokenizer::from_tiktoken(file, split, pattern, special)
+            .map(Self::from)
+            .map_err(to_python)
+    }
+
+    #[getter]
+    fn mecab(&self) -> Option<String> {
+        self.core.segmenter().mecab().map(|mecab| serde_json::json!(mecab).to_string())
+    }
+
+    fn use_mecab(&self, analyzer: Py<PyAny>) {
+        _ = self.cutter.set(Cutter { segmenter: Arc::clone(self.core.segmenter()), analyzer });
+    }
+
+    fn to_bert_japanese(&self) -> PyResult<(String, bool, bool, [String; 3])> {
+        let convert::JapaneseBert { vocab_txt, nfkc, lowercase, roles } =
+            self.core.to_bert_japanese().map_err(to_python)?;
+        Ok((vocab_txt, nfkc, lowercase, roles))
     }
 
     fn to_tiktoken(&self) -> PyResult<(String, &str)> {
@@ -172,6 +221,22 @@ impl Tokenizer {
 
     fn merges(&self) -> Vec<(&[u8], &[u8])> {
         self.core.merges().collect()
+    }
+
+    fn merge_pairs(&self) -> Vec<[u32; 2]> {
+        self.core.merge_pairs().collect()
+    }
+
+    fn pieces<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.piece_list(py, &Vec::from_iter(0..self.core.vocab_size() as u32))
+    }
+
+    fn explain(&self, py: Python, text: &str) -> PyResult<Vec<(String, Vec<Stage>)>> {
+        let words = self.core.explain(text, self.cuts(py, text, false)?).map_err(to_python)?;
+        let stage = |explain::Stage { ids, rank, score }| (ids, rank, score);
+        let stages =
+            |word: explain::Word| (word.text, word.stages.into_iter().map(stage).collect());
+        Ok(words.into_iter().map(stages).collect())
     }
 
     fn special_tokens(&self) -> Vec<(&str, u32)> {
@@ -272,7 +337,7 @@ impl Tokenizer {
         pieces: bool,
     ) -> PyResult<()> {
         let (py, write) = (write.py(), write.unbind());
-        let chunks = Chunks::new(input, self.core.segmenter())?;
+        let chunks = self.chunks(input, parse_special, threads)?;
         let style = if pieces { listing::PIECES } else { listing::IDS };
         let mut mid_line = false;
         let take = |lines| {
@@ -299,6 +364,8 @@ impl Tokenizer {
         ))
     }
 }
+
+type Stage = (Vec<u32>, Option<u32>, Option<f64>);
 
 type Rows<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<i64>>);
 

@@ -1,58 +1,21 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyBytes, PyString};
 use subword_core::count::WordCounts;
-use subword_core::normalize::{Normalizer, Step};
 use subword_core::parallel::Watch;
-use subword_core::split::{self, Grammar, Splitter};
-use subword_core::{AddedToken, Error, Segmenter, train};
+use subword_core::train::{self, Report};
 
-use crate::errors::{name_surrogate, to_python};
+use crate::errors::{from_json, name_surrogate, to_python};
 use crate::input::{Chunks, Input};
 use crate::job::watch;
+use crate::mecab::{CutChunks, Cutter};
 use crate::tokenizer::Tokenizer;
-
-/// `subword.settings.Settings`
-#[derive(FromPyObject)]
-struct Settings {
-    split: Option<String>,
-    pattern: Option<String>,
-    normalize: Option<String>,
-    lowercase: bool,
-    special_tokens: Vec<String>,
-    merges: usize,
-    whole_chars: bool,
-    min_count: u64,
-    max_token_bytes: Option<usize>,
-}
-
-pub fn splitter(name: Option<&str>, pattern: Option<&str>) -> subword_core::Result<Splitter> {
-    let named = Grammar::ALL.into_iter().find(|grammar| Some(grammar.name()) == name);
-    let pattern = pattern.or(named.map(Grammar::pattern));
-    Ok(split::Step::isolating(
-        pattern.ok_or_else(|| Error::Option("give a named split or a pattern".into()))?,
-    )?
-    .into())
-}
-
-impl Settings {
-    fn segmenter(&self) -> subword_core::Result<Segmenter> {
-        let splitter = splitter(self.split.as_deref(), self.pattern.as_deref())?;
-        let form = self
-            .normalize
-            .as_deref()
-            .map(|form| if form == "nfkc" { Step::Nfkc } else { Step::Nfc });
-        let steps = form.into_iter().chain(self.lowercase.then_some(Step::Lowercase)).collect();
-        let special = self.special_tokens.iter().cloned().map(AddedToken::special).collect();
-        Segmenter::new(special, Normalizer { steps }, splitter)
-    }
-}
 
 #[pyclass(module = "subword._core")]
 pub struct Trainer {
-    segmenter: Arc<Segmenter>,
     trainer: Arc<train::Trainer>,
+    cutter: Option<Cutter>,
     threads: Option<usize>,
     counts: Vec<WordCounts>,
 }
@@ -60,20 +23,23 @@ pub struct Trainer {
 #[pymethods]
 impl Trainer {
     #[new]
-    fn new(settings: Settings, threads: Option<usize>, shard_bytes: usize) -> PyResult<Self> {
-        let segmenter = Arc::new(settings.segmenter().map_err(to_python)?);
-        let Settings { merges, whole_chars, min_count, max_token_bytes, .. } = settings;
-        let max_token_bytes = max_token_bytes.unwrap_or(usize::MAX);
-        let options =
-            train::Options { merges, whole_chars, min_count, max_token_bytes, shard_bytes };
-        let trainer = train::Trainer::new(Arc::clone(&segmenter), options).map_err(to_python)?;
-        Ok(Self { segmenter, trainer: Arc::new(trainer), threads, counts: Vec::new() })
+    fn new(
+        settings: &str,
+        analyzer: Option<Py<PyAny>>,
+        threads: Option<usize>,
+        shard_bytes: usize,
+    ) -> PyResult<Self> {
+        let trainer = train::Trainer::new(from_json(settings)?, from_json(settings)?, shard_bytes);
+        let trainer = Arc::new(trainer.map_err(to_python)?);
+        let cutter = analyzer
+            .map(|analyzer| Cutter { segmenter: Arc::clone(trainer.segmenter()), analyzer });
+        Ok(Self { trainer, cutter, threads, counts: Vec::new() })
     }
 
     fn count(&mut self, py: Python, input: Input, progress: Py<PyAny>) -> PyResult<u64> {
-        let mut chunks = Chunks::new(input, &self.segmenter)?;
-        let count =
-            |watch: &mut Watch| WordCounts::from_chunks(&mut chunks, &self.segmenter, watch);
+        let mut chunks = Chunks::new(input, self.trainer.segmenter())?;
+        let cut_chunks = CutChunks::new(&mut chunks, self.cutter.as_ref(), true, self.threads);
+        let count = |watch: &mut Watch| self.trainer.count(cut_chunks, watch);
         self.counts = watch(py, self.threads, Some(&progress), count)?;
         Ok(chunks.bytes)
     }
@@ -85,7 +51,7 @@ impl Trainer {
             let word = word
                 .to_str()
                 .map_err(|error| name_surrogate(py, error, &format!("item {index} of words"), 0))?;
-            counts.add_word(word, count, &self.segmenter).map_err(to_python)?;
+            counts.add_word(word, count, self.trainer.segmenter()).map_err(to_python)?;
         }
         let bytes = counts.weight();
         self.counts = vec![counts];
@@ -97,10 +63,26 @@ impl Trainer {
         self.counts.iter().any(|counts| counts.distinct() > 0)
     }
 
-    fn train(&mut self, py: Python, progress: Py<PyAny>) -> PyResult<(Tokenizer, Vec<u64>, usize)> {
-        let (trainer, counts) = (Arc::clone(&self.trainer), std::mem::take(&mut self.counts));
-        let trained =
-            watch(py, self.threads, Some(&progress), |watch| trainer.train(counts, watch))?;
-        Ok((trained.tokenizer.into(), trained.merge_counts, trained.distinct_words))
+    #[getter]
+    fn work(&self) -> usize {
+        self.trainer.work()
     }
+
+    fn train(&mut self, py: Python, progress: Py<PyAny>) -> PyResult<(Tokenizer, String)> {
+        let (trainer, counts) = (Arc::clone(&self.trainer), std::mem::take(&mut self.counts));
+        watch(py, self.threads, Some(&progress), |watch| trainer.train(counts, watch)).map(outcome)
+    }
+
+    fn train_unigram(&mut self, py: Python, learn: &Bound<PyAny>) -> PyResult<(Tokenizer, String)> {
+        let (trainer, counts) = (Arc::clone(&self.trainer), std::mem::take(&mut self.counts));
+        let mut job =
+            watch(py, self.threads, None, |watch| trainer.prepare_unigram(counts, watch))?;
+        let table = PyBytes::new(py, std::mem::take(&mut job.table).as_bytes());
+        let pieces = learn.call1((table, job.pieces, job.longest_piece))?.extract()?;
+        job.finish(pieces).map(outcome).map_err(to_python)
+    }
+}
+
+fn outcome((tokenizer, report): (subword_core::Tokenizer, Report)) -> (Tokenizer, String) {
+    (tokenizer.into(), serde_json::to_string(&report).expect("a report is valid JSON"))
 }

@@ -9,25 +9,30 @@ use crate::segment::{Scratch, Visitor, Words};
 use crate::words::WordMap;
 use crate::{Error, Result, Segmenter};
 
+/// Goes before a word that is the rest of one that MeCab cut, where those are told apart.
+pub(crate) const REST_MARK: u8 = b' ';
+
 /// Distinct words and their counts. Words are valid UTF-8.
 #[derive(Default)]
 pub struct WordCounts {
     words: WordMap<u64>,
     /// At least the sum of each word's length times its count. No pair's count can exceed it.
     weight: u64,
+    marks_rests: bool,
 }
 
 impl WordCounts {
     /// Counts the words of `chunks`, on all of the watch's threads.
-    pub fn from_chunks(
+    pub(crate) fn from_chunks(
         chunks: impl Iterator<Item = Result<Chunk>>,
         segmenter: &Arc<Segmenter>,
+        marks_rests: bool,
         watch: &mut Watch,
     ) -> Result<Vec<Self>> {
         let new_counter = || Counter {
             segmenter: Arc::clone(segmenter),
             scratch: Scratch::default(),
-            counts: Self::default(),
+            counts: Self { marks_rests, ..Self::default() },
         };
         let counters = watch.map(chunks, segmenter.small_job_bytes(), new_counter, Ok)?;
         Ok(counters.into_iter().map(|counter| counter.counts).collect())
@@ -38,7 +43,10 @@ impl WordCounts {
         let mut normalized = Default::default();
         for (plain, _) in segmenter.added.raw.split(word, true) {
             segmenter.normalizer.apply(&word[plain.clone()], false, &mut normalized)?;
-            let word = normalized.text(&word[plain]).as_bytes();
+            let word = normalized.text(&word[plain]);
+            let lowered =
+                segmenter.mecab().filter(|mecab| mecab.lowercase).map(|_| word.to_lowercase());
+            let word = lowered.as_deref().unwrap_or(word).as_bytes();
             if word.is_empty() || count == 0 {
                 continue;
             }
@@ -96,7 +104,15 @@ impl Visitor for WordCounts {
         self.weight +=
             batch.ends.last().zip(batch.starts.first()).map_or(0, |(end, start)| end - start)
                 as u64;
-        self.words.tally(batch.text.as_bytes(), batch.spans());
+        if !self.marks_rests || words.follows_cut.is_empty() {
+            self.words.tally(batch.text.as_bytes(), batch.spans());
+            return Ok(());
+        }
+        let mut marked = vec![REST_MARK];
+        for (span, &is_rest) in batch.spans().zip(words.follows_cut) {
+            marked.splice(1.., batch.text[span].bytes());
+            self.words.tally(&marked, std::iter::once(usize::from(!is_rest)..marked.len()));
+        }
         Ok(())
     }
 
@@ -112,8 +128,9 @@ struct Counter {
 impl Worker for Counter {
     type Output = ();
 
-    fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<()> {
+    fn work(&mut self, mut chunk: Chunk, stop: &Stop) -> Result<()> {
         let Self { segmenter, scratch, counts } = self;
+        scratch.cuts = std::mem::take(&mut chunk.cuts);
         let parse_special = chunk.may_hold(&segmenter.added.raw);
         chunk.for_each_document(|text, _| {
             segmenter.visit(text, parse_special, scratch, stop, counts)

@@ -54,9 +54,8 @@ impl<'a> Watch<'a> {
         Self { threads, poll, polled: Instant::now(), stop: Arc::default() }
     }
 
-    /// Asking the system takes a while, so small jobs never do.
     pub fn threads(&self) -> usize {
-        self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
+        self.threads.unwrap_or_else(all_cores)
     }
 
     /// Runs `job` on another thread, and polls with `done()` until it ends.
@@ -163,6 +162,11 @@ impl Drop for Watch<'_> {
     fn drop(&mut self) {
         self.stop.0.store(true, Ordering::Relaxed);
     }
+}
+
+/// Asking the system takes a while, so small jobs never do.
+pub fn all_cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Runs `job` in a rayon pool of its own whose other threads never sleep.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::added::{AddedToken, AddedTokens};
+use crate::mecab::{Cuts, Mecab};
 use crate::normalize::{self, Normalized, Normalizer};
 use crate::parallel::Stop;
 use crate::split::{self, Batch, Splitter};
@@ -13,6 +14,8 @@ pub struct Segmenter {
     pub(crate) normalizer: Normalizer,
     pub(crate) prefix: Option<PrefixSpace>,
     pub(crate) splitter: Splitter,
+    /// Never together with a prefix.
+    pub(crate) mecab: Option<Mecab>,
 }
 
 /// A space that is put before text that lacks one.
@@ -30,11 +33,15 @@ pub(crate) struct Scratch {
     normalized: Normalized,
     prefixed: Normalized,
     split: split::Scratch,
+    /// With MeCab, these must be set for the documents to come.
+    pub cuts: Cuts,
 }
 
 /// A batch of words of normalised text.
 pub(crate) struct Words<'a> {
     pub batch: Batch<'a>,
+    /// Whether each word is the rest of one that MeCab cut. It may be empty if none is.
+    pub follows_cut: &'a [bool],
     /// The way back to the document: each rewriting, and where its input began.
     trail: [(&'a Normalized, usize); 2],
 }
@@ -81,7 +88,12 @@ impl Segmenter {
             normalizer,
             prefix: None,
             splitter,
+            mecab: None,
         })
+    }
+
+    pub fn mecab(&self) -> Option<&Mecab> {
+        self.mecab.as_ref()
     }
 
     /// The most text that is done sooner than a thread could help, or Ctrl-C be missed.
@@ -99,7 +111,7 @@ impl Segmenter {
         stop: &Stop,
         visitor: &mut V,
     ) -> Result<()> {
-        let Scratch { normalized, prefixed, split } = scratch;
+        let Scratch { normalized, prefixed, split, cuts } = scratch;
         for (raw, token) in self.added.raw.split(document, parse_special) {
             let (raw_start, raw) = (raw.start, &document[raw]);
             self.normalizer.apply(raw, V::OFFSETS, normalized)?;
@@ -108,11 +120,19 @@ impl Segmenter {
                 let (plain_start, plain) = (plain.start, &text[plain]);
                 if let Some(prefix) = self.prefix {
                     prefix.apply(plain, raw_start + plain_start == 0, V::OFFSETS, prefixed);
+                } else if let Some(mecab) = &self.mecab {
+                    cuts.begin(plain.len());
+                    if mecab.lowercase {
+                        prefixed.reset();
+                        prefixed.rewrite(plain, V::OFFSETS, |out| cuts.lowercase(out));
+                    }
                 }
                 let trail = [(&*prefixed, plain_start), (&*normalized, raw_start)];
                 self.splitter.split(prefixed.text(plain), split, &mut |batch| {
                     stop.check()?;
-                    visitor.words(&Words { batch, trail }, stop)
+                    cuts.refine(batch, |batch, follows_cut| {
+                        visitor.words(&Words { batch, follows_cut, trail }, stop)
+                    })
                 })?;
                 if let Some((index, span)) = token {
                     visitor.added(index, shift(normalized.original(span), raw_start));
@@ -125,15 +145,35 @@ impl Segmenter {
         Ok(())
     }
 
+    /// Calls `take` with the normalised text that `visit` would split, a stretch at a time.
+    pub(crate) fn for_each_stretch(
+        &self,
+        document: &str,
+        parse_special: bool,
+        normalized: &mut Normalized,
+        mut take: impl FnMut(&str),
+    ) -> Result<()> {
+        for (raw, _) in self.added.raw.split(document, parse_special) {
+            self.normalizer.apply(&document[raw.clone()], false, normalized)?;
+            let text = normalized.text(&document[raw]);
+            self.added.normalized.split(text, parse_special).for_each(|(at, _)| take(&text[at]));
+        }
+        Ok(())
+    }
+
     /// Whether documents can be cut at all.
     pub(crate) fn can_stream(&self) -> bool {
-        self.normalizer.is_local() && self.splitter.can_stream()
+        self.normalizer.is_local()
+            && self.splitter.can_stream()
+            && self.mecab.as_ref().is_none_or(|mecab| mecab.by_line)
     }
 
     /// The last place where `text` can be cut, with each side then segmented alone
     /// to the same effect, whatever follows `text` and whether or not special tokens are parsed.
     pub(crate) fn last_safe_cut(&self, text: &str) -> Option<usize> {
-        if !self.can_stream() {
+        let needs_line_end = self.mecab.is_some() || !self.splitter.can_cut('a', ' ');
+        let lacks_one = || memchr::memrchr2(b'\n', b'\r', text.as_bytes()).is_none();
+        if !self.can_stream() || needs_line_end && lacks_one() {
             return None;
         }
         let mut out = Normalized::default();
@@ -166,6 +206,7 @@ impl Segmenter {
     /// The part of a safe cut that depends on the two normalised characters beside it.
     fn can_cut(&self, before: char, after: char) -> bool {
         self.splitter.can_cut(before, after)
+            && self.mecab.as_ref().is_none_or(|mecab| mecab.can_cut(before, after))
             && normalize::starts_segment(after)
             // An added token may take in a whole run of whitespace.
             && !(before.is_whitespace() && after.is_whitespace())
@@ -231,6 +272,7 @@ mod tests {
             0..5 => Split::Named(Grammar::ALL[choice]).into(),
             5 => Split::Runs(Runs { isolated: PUNCTUATION | CJK }).into(),
             6 => Split::delimit(Matcher::Marker('.'), Behavior::MergedWithNext).into(),
+            7 => Split::delimit(Matcher::Literal("\n".into()), Behavior::Contiguous).into(),
             _ => Splitter { steps: vec![digits(), Split::Named(Grammar::Gpt2)] },
         }
     }
@@ -247,7 +289,7 @@ mod tests {
         #[test]
         fn a_safe_cut_changes_nothing(
             text in awkward_text(),
-            (normal, split) in (0..5usize, 0..8usize),
+            (normal, split) in (0..5usize, 0..9usize),
             added in added_tokens(),
             prefix in prop::option::weighted(0.2, any::<bool>()),
             parse_special: bool,

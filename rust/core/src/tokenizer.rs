@@ -1,13 +1,14 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::Segmenter;
 use crate::decode::Decoder;
 use crate::encode::{self, Marker, Trim};
 use crate::frame::Frame;
 use crate::models::{Alphabet, Bpe, Merge, Model};
+use crate::spec::{MecabUse, Recipe};
 use crate::vocab::{Kind, Vocab};
 use crate::words::Cache;
+use crate::{Result, Segmenter};
 
 /// An immutable tokenizer. `encode`, `decode`, `spec` and `convert` hold what it does.
 pub struct Tokenizer {
@@ -20,39 +21,45 @@ pub struct Tokenizer {
     pub(crate) trim: Option<Trim>,
     pub(crate) frame: Frame,
     pub(crate) decoder: Decoder,
-    /// The tokenizer.json that it was read from, if any.
-    pub(crate) source: Option<String>,
+    pub(crate) source: Source,
     pub(crate) seeded_cache: OnceLock<Cache>,
     /// Working memory that no call is using.
     #[expect(clippy::vec_box, reason = "taking one out must not copy it")]
     pub(crate) idle: Mutex<Vec<Box<encode::Scratch>>>,
 }
 
+/// Where a tokenizer's tokenizer.json comes from.
+pub(crate) enum Source {
+    /// The one that it was read from.
+    File(String),
+    Recipe(Box<Recipe>),
+}
+
 impl Tokenizer {
-    /// Byte-level BPE with no frame, which is the shape that `to_json` can write afresh.
+    /// Byte-level BPE. Its tokenizer.json is written only if it is asked for.
     pub(crate) fn of_bytes(
-        segmenter: Arc<Segmenter>,
+        recipe: Recipe,
         added_ids: Vec<u32>,
         vocab: Vocab,
         merges: Vec<Merge>,
-        ignore_merges: bool,
-    ) -> Self {
+    ) -> Result<Self> {
+        let mut segmenter = recipe.segmenter()?;
+        segmenter.mecab.take_if(|_| recipe.mecab == Some(MecabUse::Training));
         let alphabet = Alphabet { byte_level: true, ..Alphabet::default() };
-        let model = Model::Bpe(Bpe::new(&vocab, merges, alphabet, ignore_merges).into());
-        let (frame, decoder) = (Frame::default(), Decoder::of_bytes());
-        Self {
-            segmenter,
+        let model = Model::Bpe(Bpe::new(&vocab, merges, alphabet, recipe.ignore_merges).into());
+        Ok(Self {
+            segmenter: Arc::new(segmenter),
             added_ids,
             marker: None,
             vocab,
             model,
             trim: None,
-            frame,
-            decoder,
-            source: None,
+            frame: Frame::default(),
+            decoder: Decoder::of_bytes(),
+            source: Source::Recipe(recipe.into()),
             seeded_cache: OnceLock::new(),
             idle: Mutex::default(),
-        }
+        })
     }
 
     pub fn segmenter(&self) -> &Arc<Segmenter> {
@@ -93,6 +100,11 @@ impl Tokenizer {
             .merges()
             .iter()
             .map(|merge| (self.vocab.token(merge.left), self.vocab.token(merge.right)))
+    }
+
+    /// The ids of the two sides of each merge.
+    pub fn merge_pairs(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.model.merges().iter().map(|merge| [merge.left, merge.right])
     }
 
     pub fn piece(&self, id: u32) -> String {

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use super::json_lines;
 use crate::Result;
 use crate::added::Finder;
+use crate::mecab::{Cuts, Mecab};
 
 /// How a file, a JSON record or a string is cut into documents.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +20,8 @@ pub struct Chunk {
     pub(super) records: Records,
     pub(super) documents: Documents,
     pub(super) origin: Origin,
+    /// MeCab's, for a segmenter that uses it.
+    pub cuts: Cuts,
 }
 
 #[derive(Clone)]
@@ -64,6 +67,14 @@ impl Chunk {
         // JSON can spell a token with escapes.
         matches!(self.records, Records::JsonLines(_))
             || special.overlaps(&self.text, 0..self.text.len())
+    }
+
+    /// Whether any document may need MeCab.
+    pub(crate) fn may_need(&self, mecab: &Mecab) -> bool {
+        match self.records {
+            Records::JsonLines(_) => mecab.may_cut_json(&self.text),
+            _ => mecab.may_cut(&self.text),
+        }
     }
 
     /// Calls `visit` with each document, and whether it ends in this chunk.

@@ -84,7 +84,7 @@ impl Framer {
         let resumes = std::mem::replace(&mut self.resumes, unfinished);
         let records =
             self.field.clone().map_or(Records::Stretch { resumes, unfinished }, Records::JsonLines);
-        Chunk { text, records, documents: self.documents, origin }
+        Chunk { text, records, documents: self.documents, origin, cuts: Default::default() }
     }
 
     fn too_long(&self) -> Error {
@@ -97,6 +97,9 @@ impl Framer {
                 "this pattern or tokenizer needs whole documents, and this one is over {limit} MiB. \
                  Set documents (--documents) to lines or paragraphs, or train with a named split"
             ),
+            (None, true) if self.segmenter.mecab().is_some() => {
+                format!("MeCab reads whole lines, and this one is over {limit} MiB. Break it up")
+            }
             (None, true) => {
                 format!("over {limit} MiB of text pass with no break between words. Is this text?")
             }

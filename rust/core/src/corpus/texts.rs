@@ -61,6 +61,7 @@ impl TextPacker {
                 records: Records::Packed(ends),
                 documents: self.documents,
                 origin,
+                cuts: Default::default(),
             }));
         }
 

@@ -10,6 +10,7 @@ pub use sink::{Count, Ids, NO_WORD, Sink, Spans};
 pub(crate) use word::Marker;
 
 use crate::corpus::Chunk;
+use crate::mecab::Cuts;
 use crate::models::Model;
 use crate::parallel::{Stop, Watch, Worker};
 use crate::segment::{self, Visitor, Words};
@@ -49,10 +50,19 @@ pub(crate) struct Trim {
 }
 
 impl Tokenizer {
-    /// Encodes one short document on the calling thread.
-    pub fn encode<K: Sink>(&self, text: &str, options: Options, sink: &mut K) -> Result<()> {
+    /// Encodes one short document on the calling thread. A tokenizer that uses MeCab needs `cuts`.
+    pub fn encode<K: Sink>(
+        &self,
+        text: &str,
+        cuts: Option<Cuts>,
+        options: Options,
+        sink: &mut K,
+    ) -> Result<()> {
         sink.expect(text.len());
         let mut scratch = self.take_scratch();
+        if let Some(cuts) = cuts {
+            scratch.segment.cuts = cuts;
+        }
         let result =
             self.encode_piece(text, (true, true), options, &mut scratch, &Stop::default(), sink);
         self.keep_scratch(scratch);
@@ -276,8 +286,9 @@ struct ChunkEncoder<K, T> {
 impl<K: Sink, T: Send + 'static> Worker for ChunkEncoder<K, T> {
     type Output = T;
 
-    fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<T> {
+    fn work(&mut self, mut chunk: Chunk, stop: &Stop) -> Result<T> {
         let scratch = self.scratch.get_or_insert_with(|| self.tokenizer.take_scratch());
+        scratch.segment.cuts = std::mem::take(&mut chunk.cuts);
         let mut sink = K::default();
         sink.expect(chunk.len());
         let mut begins = !chunk.resumes();

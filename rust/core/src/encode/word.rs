@@ -58,7 +58,7 @@ impl Tokenizer {
 
 impl Marker {
     /// Returns the length of the prefix that was added.
-    fn respell<const OFFSETS: bool>(
+    pub fn respell<const OFFSETS: bool>(
         self,
         word: &[u8],
         out: &mut Vec<u8>,

@@ -195,7 +195,7 @@ impl Bpe {
         out: &mut Output<OFFSETS>,
         stop: &Stop,
     ) -> Result<()> {
-        self.spell(word, merger, out);
+        self.spell(word, merger, out, true);
         if out.allow_special {
             merger.merge(
                 #[inline(always)]
@@ -203,8 +203,7 @@ impl Bpe {
                 stop,
             )?;
         } else {
-            let allowed = |(rank, id)| (if out.allows(id) { rank } else { NO_MERGE }, id);
-            merger.merge(|left, right| allowed(self.ranks.get(left, right)), stop)?;
+            merger.merge(|left, right| self.allowed_merge(left, right, out), stop)?;
         }
         merger.drain::<OFFSETS>(|id, span, merged| match merged {
             true => out.push(id, span),
@@ -213,13 +212,32 @@ impl Bpe {
         Ok(())
     }
 
-    /// Gives the merger the word's starting symbols.
+    fn allowed_merge<const OFFSETS: bool>(
+        &self,
+        left: u32,
+        right: u32,
+        out: &Output<OFFSETS>,
+    ) -> (u32, u32) {
+        let (rank, id) = self.ranks.get(left, right);
+        (if out.allows(id) { rank } else { NO_MERGE }, id)
+    }
+
+    /// The word's ids at the start, and after each merge with the rank of that.
+    pub fn trace(&self, word: &[u8], barred: &[bool]) -> Result<Vec<(Vec<u32>, Option<u32>)>> {
+        let (mut merger, mut unused) = (Merger::default(), Vec::new());
+        let mut out = Output::without(barred, &mut unused);
+        self.spell(word, &mut merger, &mut out, false);
+        merger.trace(|left, right| self.allowed_merge(left, right, &out))
+    }
+
+    /// Gives the merger the word's starting symbols. With `shortcut`, a byte-level model's may be whole characters.
     #[inline]
     fn spell<const OFFSETS: bool>(
         &self,
         word: &[u8],
         merger: &mut Merger,
         out: &mut Output<OFFSETS>,
+        shortcut: bool,
     ) {
         if self.alphabet.byte_level && self.has_every_byte && word.is_ascii() {
             let ids = word.iter().map(|&byte| self.byte_ids[byte as usize].unwrap_or_default());
@@ -237,8 +255,9 @@ impl Bpe {
             Some(id) => merger.push::<OFFSETS>(id, span),
             None => {}
         };
+        let by_char = shortcut || !self.alphabet.byte_level;
         for (code, end) in unicode::code_points_with_ends(word, 0) {
-            if let Some(id) = self.char_id(code).filter(|&id| out.allows(id)) {
+            if let Some(id) = self.char_id(code).filter(|&id| by_char && out.allows(id)) {
                 out.spelled_special |= out.is_special[id as usize];
                 merger.push::<OFFSETS>(id, start..end);
             } else if self.alphabet.byte_level

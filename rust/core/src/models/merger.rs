@@ -70,15 +70,31 @@ impl Merger {
         match symbols.len() - 1 {
             ..=2 => Ok(()),
             3..=LANES => {
-                dispatch!(self.level, simd => merge(merge_of, symbols, Lanes::new(simd), stop))
+                dispatch!(self.level, simd => merge(merge_of, symbols, Lanes::new(simd), |_| Ok(())))
             }
-            pairs => merge(
-                merge_of,
-                symbols,
-                Heap { current: vec![NO_MERGE; pairs], entries: BinaryHeap::new() },
-                stop,
-            ),
+            pairs => merge(merge_of, symbols, Heap::new(pairs), |_| stop.check()),
         }
+    }
+
+    /// As `merge`, and returns the ids at the start and after each merge, with the rank of that.
+    pub fn trace(
+        mut self,
+        merge_of: impl Fn(u32, u32) -> (u32, u32),
+    ) -> Result<Vec<(Vec<u32>, Option<u32>)>> {
+        let mut live: Vec<_> =
+            self.symbols.iter().map(|symbol| symbol.id).zip(0..).skip(1).collect();
+        let ids = |live: &[(u32, u32)]| live.iter().map(|&(id, _)| id).collect();
+        let mut stages = vec![(ids(&live), None)];
+        self.symbols.push(EDGE);
+        let queue = Heap::new(self.symbols.len());
+        merge(&merge_of, &mut self.symbols, queue, |at| {
+            let left = live.partition_point(|&(_, place)| place < at);
+            let (rank, merged) = merge_of(live[left].0, live.remove(left + 1).0);
+            live[left].0 = merged;
+            stages.push((ids(&live), Some(rank)));
+            Ok(())
+        })?;
+        Ok(stages)
     }
 
     /// Calls `take` with each token, its span, and whether a merge made it. The merger is then empty.
@@ -106,13 +122,13 @@ fn merge(
     merge_of: impl Fn(u32, u32) -> (u32, u32),
     symbols: &mut [Symbol],
     mut queue: impl Queue,
-    stop: &Stop,
+    mut before_merge: impl FnMut(u32) -> Result<()>,
 ) -> Result<()> {
     for at in 1..symbols.len() - 2 {
         look_up(&merge_of, symbols, &mut queue, at as u32, at as u32 + 1);
     }
     while let Some(at) = queue.lowest() {
-        stop.check()?;
+        before_merge(at)?;
         let Symbol { merged, previous, next: absorbed, .. } = symbols[at as usize];
         let next = symbols[absorbed as usize].next;
         (symbols[at as usize].id, symbols[at as usize].next, symbols[next as usize].previous) =
@@ -171,6 +187,12 @@ impl<S: Simd> Queue for Lanes<S> {
 struct Heap {
     current: Vec<u32>,
     entries: BinaryHeap<Reverse<u64>>,
+}
+
+impl Heap {
+    fn new(pairs: usize) -> Self {
+        Self { current: vec![NO_MERGE; pairs], entries: BinaryHeap::new() }
+    }
 }
 
 impl Queue for Heap {

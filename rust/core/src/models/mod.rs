@@ -41,6 +41,13 @@ pub struct Output<'a, const OFFSETS: bool> {
     pub spelled_special: bool,
 }
 
+impl<'a> Output<'a, false> {
+    /// An output that takes none of the `barred` ids.
+    pub fn without(barred: &'a [bool], items: &'a mut Vec<u32>) -> Self {
+        Self { items, is_special: barred, allow_special: false, spelled_special: false }
+    }
+}
+
 impl<const OFFSETS: bool> Output<'_, OFFSETS> {
     #[inline(always)]
     fn allows(&self, id: u32) -> bool {

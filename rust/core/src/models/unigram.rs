@@ -55,6 +55,16 @@ impl Unigram {
         Ok(Self { trie, scores, unknown_score, longest, unknown, fallback_ids })
     }
 
+    /// Whether any of `ids` stands for text that the vocabulary lacks.
+    pub fn gives_up(&self, ids: &[u32]) -> bool {
+        ids.iter().any(|&id| Some(id) == self.unknown || self.fallback_ids.contains(&Some(id)))
+    }
+
+    /// The total score of the tokens that the text spells.
+    pub fn score(&self, ids: &[u32]) -> f64 {
+        ids.iter().filter(|&&id| !self.gives_up(&[id])).map(|&id| self.scores[id as usize]).sum()
+    }
+
     pub fn encode<const OFFSETS: bool>(
         &self,
         word: &[u8],

@@ -110,7 +110,3 @@ fn grapheme_around(text: &str, start: usize, end: usize) -> (usize, usize) {
     let after = cursor(start).next_boundary(text, 0).ok().flatten();
     (before.unwrap_or(start), after.unwrap_or(end))
 }
-
-pub fn is_grapheme_boundary(text: &str, at: usize) -> bool {
-    GraphemeCursor::new(at, text.len(), true).is_boundary(text, 0) == Ok(true)
-}

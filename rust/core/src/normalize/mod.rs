@@ -9,8 +9,7 @@ use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use aligned::Normalized;
-use aligned::Rewriter;
+pub(crate) use aligned::{Normalized, Rewriter};
 pub(crate) use char_map::CharMap;
 
 use crate::Result;
@@ -79,7 +78,7 @@ impl Normalizer {
     /// Whether a local normaliser treats the two sides of `at`, where a segment starts, apart.
     pub(crate) fn separates(&self, text: &str, at: usize) -> bool {
         !matches!(self.steps.first(), Some(Step::CharMap(_)))
-            || char_map::is_grapheme_boundary(text, at)
+            || unicode::is_grapheme_boundary(text, at)
     }
 }
 

@@ -25,7 +25,21 @@ pub fn added_token(node: &Node) -> Result<AddedToken> {
     })
 }
 
-pub fn normalizer(node: Node) -> Result<Normalizer> {
+/// The normaliser and the pre-tokenizer, with work moved from the first to the second where it can be.
+pub fn front(
+    normalizer: Node,
+    pre_tokenizer: Node,
+    added: &[AddedToken],
+) -> Result<(Normalizer, PreTokenizer)> {
+    let mut normalizer = self::normalizer(normalizer)?;
+    let mut pre_tokenizer = PreTokenizer::read(pre_tokenizer)?;
+    if added.iter().all(|token| !token.normalized) {
+        pre_tokenizer.take_over_spacing(&mut normalizer);
+    }
+    Ok((normalizer, pre_tokenizer))
+}
+
+fn normalizer(node: Node) -> Result<Normalizer> {
     let mut steps = Vec::new();
     for node in node.members("normalizers")? {
         if node.kind() == "BertNormalizer" {
@@ -104,7 +118,7 @@ pub struct PreTokenizer {
 }
 
 impl PreTokenizer {
-    pub fn read(node: Node) -> Result<Self> {
+    fn read(node: Node) -> Result<Self> {
         let mut this = Self::default();
         for node in node.members("pretokenizers")? {
             if this.marker.is_some() || this.byte_level {
@@ -185,15 +199,17 @@ impl PreTokenizer {
 
     /// Leaves to BERT's splitter the spacing that the normaliser does only for it.
     /// That spares most text a copy. Nothing else may see the normalised text.
-    pub fn take_over_spacing(&mut self, normalizer: &mut Normalizer) {
+    fn take_over_spacing(&mut self, normalizer: &mut Normalizer) {
         let is_berts = |step: &Step| {
             matches!(
                 step,
                 Step::Remove(_) | Step::PlainSpaces | Step::PadCjk | Step::Nfd | Step::Lowercase
             )
         };
+        let mut later =
+            normalizer.steps.iter().skip_while(|step| matches!(step, Step::Nfc | Step::Nfkc));
         if let ([split::Step::Runs(runs), ..], true) =
-            (&mut self.splitter.steps[..], normalizer.steps.iter().all(is_berts))
+            (&mut self.splitter.steps[..], later.all(is_berts))
         {
             if normalizer.steps.iter().any(|step| matches!(step, Step::PadCjk)) {
                 runs.isolated |= CJK;

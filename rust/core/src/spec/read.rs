@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::node::Node;
 use super::pipeline::{self, PreTokenizer};
-use super::{model, output};
+use super::{envelope, model, output};
+use crate::mecab::Mecab;
+use crate::tokenizer::Source;
 use crate::{Error, Result, Segmenter, Tokenizer};
 
 /// Stored truncation and padding are left out: they are never applied unasked.
@@ -26,35 +28,52 @@ struct File<'a> {
     #[serde(default)]
     decoder: Value,
     #[serde(borrow)]
-    model: model::Fields<'a>,
+    model: Option<model::Fields<'a>>,
+}
+
+fn malformed(error: impl std::fmt::Display) -> Error {
+    Error::Spec(format!("this is not a tokenizer.json ({error})"))
 }
 
 impl Tokenizer {
-    pub fn from_json(json: &[u8]) -> Result<Self> {
-        let malformed = |error: &dyn std::fmt::Display| {
-            Error::Spec(format!("this is not a tokenizer.json ({error})"))
-        };
-        let json = simdutf8::compat::from_utf8(json).map_err(|error| malformed(&error))?;
+    /// With `mecab`, the tokenizer gets those settings in place of any that it has.
+    pub fn from_json(json: &[u8], mecab: Option<Mecab>) -> Result<Self> {
+        let json = simdutf8::compat::from_utf8(json).map_err(malformed)?;
         let json = json.strip_prefix('\u{FEFF}').unwrap_or(json);
-        let file: File = serde_json::from_str(json).map_err(|error| malformed(&error))?;
+        let mut file: File = serde_json::from_str(json).map_err(malformed)?;
+        let (own, inner) = envelope::open(file.version.as_deref().unwrap_or(""), json)?.unzip();
+        if let Some(inner) = inner {
+            file = serde_json::from_str(inner).map_err(malformed)?;
+        }
+        let source = match &mecab {
+            Some(mecab) => envelope::seal(mecab, inner.unwrap_or(json)),
+            None => json.into(),
+        };
+        file.build(mecab.or(own), Source::File(source))
+    }
+}
 
-        if let Some(version) = file.version.filter(|version| version != "1.0") {
+impl File<'_> {
+    fn build(self, mecab: Option<Mecab>, source: Source) -> Result<Tokenizer> {
+        let fields = self.model.ok_or_else(|| malformed("it has no model"))?;
+        if let Some(version) = self.version.filter(|version| version != "1.0") {
             return Err(Node::new("version", &Value::Null).unsupported(version));
         }
-        let added_node = Node::new("added_tokens", &file.added_tokens);
+        let added_node = Node::new("added_tokens", &self.added_tokens);
         let added =
             added_node.items()?.iter().map(pipeline::added_token).collect::<Result<Vec<_>>>()?;
-        let mut normalizer = pipeline::normalizer(Node::new("normalizer", &file.normalizer))?;
-        let mut pre_tokenizer =
-            PreTokenizer::read(Node::new("pre_tokenizer", &file.pre_tokenizer))?;
-        if added.iter().all(|token| !token.normalized) {
-            pre_tokenizer.take_over_spacing(&mut normalizer);
+        let (normalizer, PreTokenizer { prefix, splitter, marker, byte_level }) = pipeline::front(
+            Node::new("normalizer", &self.normalizer),
+            Node::new("pre_tokenizer", &self.pre_tokenizer),
+            &added,
+        )?;
+        if prefix.is_some() && mecab.is_some() {
+            return Err(Error::Spec("pre_tokenizer: a prefix space cannot go with MeCab".into()));
         }
-        let PreTokenizer { prefix, splitter, marker, byte_level } = pre_tokenizer;
-        let mut decoder = output::decoder(Node::new("decoder", &file.decoder), byte_level)?;
-        let (model, vocab, added_ids) = model::read(file.model, &added, byte_level)?;
+        let mut decoder = output::decoder(Node::new("decoder", &self.decoder), byte_level)?;
+        let (model, vocab, added_ids) = model::read(fields, &added, byte_level)?;
         let (frame, trim) = output::post_processor(
-            Node::new("post_processor", &file.post_processor),
+            Node::new("post_processor", &self.post_processor),
             vocab.size(),
         )?;
 
@@ -63,10 +82,8 @@ impl Tokenizer {
         let normalized = segmenter.added.normalized.texts();
         decoder.normalized_tokens =
             normalized.map(|(index, text)| (added_ids[index], text.into())).collect();
-        let segmenter = Arc::new(Segmenter { prefix, ..segmenter });
-        let (source, idle) = (Some(json.into()), Mutex::default());
-        Ok(Self {
-            segmenter,
+        Ok(Tokenizer {
+            segmenter: Arc::new(Segmenter { prefix, mecab, ..segmenter }),
             added_ids,
             marker,
             vocab,
@@ -76,7 +93,7 @@ impl Tokenizer {
             decoder,
             source,
             seeded_cache: OnceLock::new(),
-            idle,
+            idle: Mutex::default(),
         })
     }
 }

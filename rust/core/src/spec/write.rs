@@ -2,20 +2,41 @@
 
 use serde_json::{Value, json};
 
+use super::envelope;
+use super::recipe::{MecabUse, ModelKind, Recipe};
 use crate::Tokenizer;
-use crate::models::Model;
-use crate::normalize::Step;
-use crate::split::Grammar;
-use crate::vocab::Kind;
+use crate::models::Merge;
+use crate::tokenizer::Source;
+use crate::vocab::{Kind, Vocab};
+
+/// What was learned, to go with a recipe.
+pub(crate) struct Learned<'a> {
+    pub vocab: &'a Vocab,
+    /// In the order of the recipe's special tokens.
+    pub special_ids: &'a [u32],
+    pub merges: &'a [Merge],
+    /// Unigram's, by id.
+    pub scores: &'a [f64],
+}
 
 impl Tokenizer {
-    /// The file that the tokenizer was read from, or else one for the shape of [`Tokenizer::of_bytes`].
     pub fn to_json(&self) -> String {
-        if let Some(source) = &self.source {
-            return source.clone();
+        match &self.source {
+            Source::File(json) => json.clone(),
+            Source::Recipe(recipe) => recipe.to_json(Learned {
+                vocab: &self.vocab,
+                special_ids: &self.added_ids,
+                merges: self.model.merges(),
+                scores: &[],
+            }),
         }
-        let ignore_merges = matches!(&self.model, Model::Bpe(bpe) if bpe.whole_words.is_some());
-        let added = self.special_tokens().map(|(text, id)| {
+    }
+}
+
+impl Recipe {
+    pub(crate) fn to_json(&self, learned: Learned) -> String {
+        let Learned { vocab, special_ids, merges, scores } = learned;
+        let added = self.special_tokens.iter().zip(special_ids).map(|(text, id)| {
             json!({
                 "id": id, "content": text, "single_word": false, "lstrip": false,
                 "rstrip": false, "normalized": false, "special": true,
@@ -26,70 +47,78 @@ impl Tokenizer {
             "truncation": null,
             "padding": null,
             "added_tokens": Value::from_iter(added),
-            "normalizer": self.normalizer_spec(),
-            "pre_tokenizer": self.splitter_spec(),
-            "post_processor": null,
-            "decoder": byte_level(true),
-            "model": {
-                "type": "BPE", "dropout": null, "unk_token": null, "continuing_subword_prefix": null,
-                "end_of_word_suffix": null, "fuse_unk": false, "byte_fallback": false, "ignore_merges": ignore_merges,
-            },
+            "normalizer": self.normalizer(),
+            "pre_tokenizer": self.pre_tokenizer(),
+            "post_processor": self.post_processor(special_ids),
+            "decoder": self.decoder(),
+            "model": self.model_settings(special_ids),
         });
         let mut out = format!("{head:#}");
-        // The two long fields go inside "model", which is last.
+        // The long fields go inside "model", which is last.
         out.truncate(out.len() - "\n  }\n}".len());
 
         let quote =
-            |id| serde_json::to_string(&self.vocab.spelling(id)).expect("a string is valid JSON");
-        let quoted: Vec<String> = (0..self.vocab_size() as u32).map(quote).collect();
-        let separator = |index| if index == 0 { "\n      " } else { ",\n      " };
-        out += ",\n    \"vocab\": {";
-        let present = (0..quoted.len()).filter(|&id| self.vocab.kind(id) != Kind::Missing);
-        for (index, id) in present.enumerate() {
-            out.extend([separator(index), &quoted[id], ": ", itoa::Buffer::new().format(id)]);
+            |id| serde_json::to_string(&vocab.spelling(id)).expect("a string is valid JSON");
+        let quoted: Vec<String> = (0..vocab.size() as u32).map(quote).collect();
+        let present = (0..quoted.len()).filter(|&id| vocab.kind(id) != Kind::Missing);
+        if self.model == ModelKind::Unigram {
+            write_field(&mut out, "vocab", ["[", "]"], present, |out, id| {
+                out.extend(["[", &quoted[id], ", ", &json!(scores[id]).to_string(), "]"])
+            });
+        } else {
+            write_field(&mut out, "vocab", ["{", "}"], present, |out, id| {
+                out.extend([&quoted[id], ": ", itoa::Buffer::new().format(id)])
+            });
         }
-        out += "\n    },\n    \"merges\": [";
-        for (rank, merge) in self.model.merges().iter().enumerate() {
-            out.extend([
-                separator(rank),
-                "[",
-                &quoted[merge.left as usize],
-                ", ",
-                &quoted[merge.right as usize],
-                "]",
-            ]);
+        if matches!(self.model, ModelKind::ByteBpe | ModelKind::CharBpe) {
+            write_field(&mut out, "merges", ["[", "]"], merges.iter(), |out, merge| {
+                let [left, right] = [merge.left, merge.right].map(|id| &quoted[id as usize]);
+                out.extend(["[", left, ", ", right, "]"])
+            });
         }
-        out + "\n    ]\n  }\n}\n"
-    }
-
-    fn normalizer_spec(&self) -> Value {
-        let spec = |step: &Step| match step {
-            Step::Nfc => json!({"type": "NFC"}),
-            Step::Nfkc => json!({"type": "NFKC"}),
-            Step::Lowercase => json!({"type": "Lowercase"}),
-            _ => unreachable!("other steps come only from a file"),
-        };
-        let mut specs: Vec<_> = self.segmenter.normalizer.steps.iter().map(spec).collect();
-        match specs.len() {
-            0 | 1 => specs.pop().into(),
-            _ => json!({"type": "Sequence", "normalizers": specs}),
+        out += "\n  }\n}\n";
+        match self.mecab {
+            Some(MecabUse::Always) => envelope::seal(&self.mecab_settings(), &out),
+            _ => out,
         }
     }
 
-    fn splitter_spec(&self) -> Value {
-        match self.segmenter.splitter.pattern().expect("other splitters come only from a file") {
-            pattern if pattern == Grammar::Gpt2.pattern() => byte_level(true),
-            pattern => json!({
-                "type": "Sequence",
-                "pretokenizers": [
-                    {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": false},
-                    byte_level(false),
-                ],
+    fn model_settings(&self, special_ids: &[u32]) -> Value {
+        let unknown = &self.roles.unk;
+        match self.model {
+            ModelKind::ByteBpe | ModelKind::CharBpe => {
+                let of_chars = self.model == ModelKind::CharBpe;
+                json!({
+                    "type": "BPE", "dropout": null,
+                    "unk_token": unknown.as_ref().filter(|_| of_chars),
+                    "continuing_subword_prefix": null, "end_of_word_suffix": null, "fuse_unk": false,
+                    "byte_fallback": of_chars && self.byte_fallback,
+                    "ignore_merges": self.ignore_merges,
+                })
+            }
+            ModelKind::WordPiece => json!({
+                "type": "WordPiece", "unk_token": unknown, "continuing_subword_prefix": "##",
+                "max_input_chars_per_word": self.longest_word(),
+            }),
+            ModelKind::Unigram => json!({
+                "type": "Unigram", "unk_id": self.id_of(unknown, special_ids),
+                "byte_fallback": self.byte_fallback,
             }),
         }
     }
 }
 
-fn byte_level(use_regex: bool) -> Value {
-    json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": use_regex})
+fn write_field<T>(
+    out: &mut String,
+    name: &str,
+    [open, close]: [&str; 2],
+    items: impl Iterator<Item = T>,
+    write: impl Fn(&mut String, T),
+) {
+    out.extend([",\n    \"", name, "\": ", open]);
+    for (index, item) in items.enumerate() {
+        *out += if index == 0 { "\n      " } else { ",\n      " };
+        write(out, item);
+    }
+    out.extend(["\n    ", close]);
 }

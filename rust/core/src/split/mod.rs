@@ -105,7 +105,7 @@ impl Splitter {
 
     /// Whether there is any pair of characters for which `can_cut` holds.
     pub(crate) fn can_stream(&self) -> bool {
-        self.can_cut('a', ' ')
+        self.can_cut('a', ' ') || self.can_cut('a', '\n')
     }
 
     /// Whether text can be cut between two characters and each side split alone, with the same words.
@@ -113,12 +113,17 @@ impl Splitter {
         let is_digit = |c: char| unicode::class(c) & NUMBER != 0;
         let verdict = |step: &Step| match step {
             Step::Named(grammar) => Some(grammar.can_cut(before, after)),
-            Step::Runs(runs) => Some(runs.stops_at(after)),
-            Step::Delimit(delimit) => match delimit.matcher {
-                Matcher::Marker(marker) => Some(after == ' ' || after == marker),
+            Step::Runs(runs) => Some(runs.stops_at(before) || runs.stops_at(after)),
+            Step::Delimit(delimit) => match &delimit.matcher {
+                &Matcher::Marker(marker) => Some(after == ' ' || after == marker),
                 // Between other characters, the next step decides.
                 Matcher::Digits(_) => (is_digit(before) || is_digit(after))
                     .then(|| is_digit(before) != is_digit(after)),
+                Matcher::Literal(text)
+                    if text == "\n" && delimit.behavior == Behavior::Contiguous =>
+                {
+                    Some((before == '\n') != (after == '\n'))
+                }
                 Matcher::Pattern(_) | Matcher::Literal(_) => Some(false),
             },
         };

@@ -14,7 +14,7 @@ pub struct Runs {
 }
 
 impl Runs {
-    /// Whether a word always ends before `c`.
+    /// Whether a word always ends on both sides of `c`.
     pub fn stops_at(self, c: char) -> bool {
         unicode::class(c) & (SPACE | self.isolated) != 0
     }

@@ -6,11 +6,11 @@
 //! that build characters are [`Step`]s whose counts are known in advance.
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
 
+use super::inventory::count_chars;
 use super::words::{GAP, Symbol};
 use crate::byte_level::ID_OF_BYTE;
-use crate::count::WordCounts;
+use crate::count::{REST_MARK, WordCounts};
 use crate::unicode;
 
 pub struct Alphabet<P> {
@@ -44,6 +44,30 @@ impl Speller for Chars {
     }
 }
 
+/// The characters that a model starts from. Any other is a gap.
+pub struct Letters {
+    /// By code point.
+    symbols: Vec<u32>,
+    /// What is added to a symbol that does not begin its word.
+    later: u32,
+    marks_rests: bool,
+}
+
+impl Speller for Letters {
+    #[inline]
+    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
+        let (mut shift, word) = match word {
+            [REST_MARK, rest @ ..] if self.marks_rests => (self.later, rest),
+            _ => (0, word),
+        };
+        out.extend(unicode::code_points(word).map(|code| {
+            let symbol = self.symbols.get(code as usize).copied().unwrap_or(GAP);
+            let own = std::mem::replace(&mut shift, self.later);
+            S::new(if symbol == GAP { GAP } else { symbol + own })
+        }));
+    }
+}
+
 /// A merge that gives an id to a symbol of the alphabet.
 #[derive(Clone, Copy)]
 pub struct Step {
@@ -64,10 +88,10 @@ impl Alphabet<Bytes> {
     }
 
     /// Characters rarer than `min_count` can never be tokens, so they are spelled as gaps.
-    pub fn of_chars(words: &WordCounts, min_count: u64) -> Alphabet<Chars> {
+    pub fn of_whole_chars(words: &WordCounts, min_count: u64) -> Alphabet<Chars> {
         let mut alphabet = Self::of_bytes();
         let mut step_of_pair = HashMap::new();
-        let counts = count_wide_chars(words);
+        let counts = count_chars(words, false);
         let mut symbols: Vec<u32> = (0..0x80).map(symbol_of_byte).collect();
         symbols.resize(counts.len().max(0x80), GAP);
         for (code, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
@@ -92,25 +116,13 @@ impl Alphabet<Bytes> {
     }
 }
 
-/// The count of each character beyond ASCII, by code point.
-fn count_wide_chars(words: &WordCounts) -> Vec<u64> {
-    let parts = rayon::current_num_threads();
-    let count_part = |part| {
-        let mut counts = Vec::new();
-        words.part(part, parts).filter(|(word, _)| !word.is_ascii()).for_each(|(word, count)| {
-            for code in unicode::code_points(word).filter(|&code| code >= 0x80) {
-                if counts.len() <= code as usize {
-                    counts.resize(code as usize + 1, 0);
-                }
-                counts[code as usize] += count;
-            }
-        });
-        counts
-    };
-    let add = |mut sum: Vec<u64>, more: Vec<u64>| {
-        sum.resize(sum.len().max(more.len()), 0);
-        sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
-        sum
-    };
-    (0..parts).into_par_iter().map(count_part).reduce_with(add).unwrap_or_default()
+impl Alphabet<Letters> {
+    /// `ids` are those of `chars` and then, for WordPiece, those of their later forms.
+    pub fn of_letters(chars: &[char], ids: &[u32], marks_rests: bool) -> Self {
+        let mut symbols = vec![GAP; chars.last().map_or(0, |&c| c as usize + 1)];
+        chars.iter().zip(1..).for_each(|(&c, symbol)| symbols[c as usize] = symbol);
+        let speller = Letters { symbols, later: (ids.len() - chars.len()) as u32, marks_rests };
+        let ids = [None].into_iter().chain(ids.iter().copied().map(Some)).collect();
+        Self { ids, steps: Vec::new(), speller }
+    }
 }

@@ -5,11 +5,14 @@
 //! (x, a) and (b, y) overlap (a, b). That gives the same merges as choosing one at
 //! a time: only overlapping pairs lose count, and a new pair (x, ab) ranks below
 //! the (x, a) that it came from, which is still in the queue.
+//!
+//! Under a ratio score none of that holds, so a batch is one merge and no pair is forgotten.
 
 use rayon::prelude::*;
 
 use super::alphabet::{Alphabet, Speller, Step};
 use super::pairs::{Kind, Pairs};
+use super::ratios::{Ratios, Score};
 use super::shard::{Order, Shard};
 use super::words::{Symbol, Words};
 use crate::count::WordCounts;
@@ -26,20 +29,27 @@ pub trait Rules {
     fn join(&mut self, left: u32, right: u32, count: u64) -> Option<u32>;
 }
 
-/// Learns `merges` merges, or as many as reach `min_count`, on the current thread pool.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub merges: usize,
+    pub min_count: u64,
+    pub score: Score,
+}
+
+/// Learns the goal's merges, or as many as reach its `min_count`, on the current thread pool.
 pub fn run(
     counts: WordCounts,
     alphabet: Alphabet<impl Speller>,
     rules: &mut dyn Rules,
-    merges: usize,
-    min_count: u64,
+    goal: Goal,
     stop: &Stop,
 ) -> Result<()> {
-    let floor = first_floor(counts.weight(), merges);
-    if alphabet.ids.len() + merges <= 1 << 16 {
-        Engine::<u16>::new(counts, alphabet, rules, merges)?.run(floor, min_count, stop)
+    let floor =
+        if goal.score == Score::Frequency { first_floor(counts.weight(), goal.merges) } else { 0 };
+    if alphabet.ids.len() + goal.merges <= 1 << 16 {
+        Engine::<u16>::new(counts, alphabet, rules, goal)?.run(floor, goal.min_count, stop)
     } else {
-        Engine::<u32>::new(counts, alphabet, rules, merges)?.run(floor, min_count, stop)
+        Engine::<u32>::new(counts, alphabet, rules, goal)?.run(floor, goal.min_count, stop)
     }
 }
 
@@ -72,7 +82,7 @@ impl<'a, S: Symbol> Engine<'a, S> {
         counts: WordCounts,
         alphabet: Alphabet<impl Speller>,
         rules: &'a mut dyn Rules,
-        wanted: usize,
+        goal: Goal,
     ) -> Result<Self> {
         let parts = rayon::current_num_threads()
             .max(counts.distinct_bytes_bound().div_ceil(TARGET_SHARD_BYTES));
@@ -85,13 +95,18 @@ impl<'a, S: Symbol> Engine<'a, S> {
             ));
         }
         let symbols = alphabet.ids.len();
-        let pairs = Pairs::new(&alphabet.ids);
+        let mut pairs = Pairs::new(&alphabet.ids, parts);
+        if goal.score != Score::Frequency {
+            let mut counts = vec![0; symbols];
+            shards.iter().for_each(|shard| shard.count_symbols(&mut counts));
+            pairs.ratios = Some(Ratios::new(goal.score, goal.min_count, counts));
+        }
         Ok(Self {
             shards,
             pairs,
             steps: alphabet.steps,
             rules,
-            wanted,
+            wanted: goal.merges,
             spans: vec![1; symbols],
             flags: vec![0; symbols],
             batch: Vec::new(),
@@ -166,6 +181,7 @@ impl<'a, S: Symbol> Engine<'a, S> {
                     });
                     // In these cases a new pair may come from one that has left the queue.
                     if left == right
+                        || self.pairs.ratios.is_some()
                         || (self.flags[left] | self.flags[right]) & IN_REFUSED_PAIR != 0
                     {
                         break;
@@ -187,6 +203,9 @@ impl<'a, S: Symbol> Engine<'a, S> {
         for (index, &Order { left, right, merged, .. }) in self.batch.iter().enumerate() {
             let sections =
                 |side: usize| self.shards.iter().map(move |shard| shard.section(2 * index + side));
+            if let Some(ratios) = &mut self.pairs.ratios {
+                ratios.merged((left, right), self.shards.iter().map(Shard::last_weight).sum());
+            }
             // In a run such as abab, the first side makes (ab, a) and the second turns it into (ab, ab).
             self.pairs.absorb(sections(0), |next| (merged, next), |next| Some((right, next)));
             self.pairs.absorb(

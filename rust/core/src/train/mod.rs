@@ -1,140 +1,203 @@
-//! The second phase of training: learning merges from word counts.
+//! The second phase of training: learning a vocabulary from word counts.
 //!
 //! `engine` merges symbols and knows nothing of bytes. A model gives it an
 //! [`Alphabet`](alphabet::Alphabet) to spell words in and [`Rules`](engine::Rules) for joining tokens.
 
 mod alphabet;
 mod engine;
+mod inventory;
 mod pairs;
+mod ratios;
 mod shard;
+mod unigram;
+mod vocabulary;
 mod words;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hashbrown::HashSet;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+pub use inventory::Coverage;
+pub use ratios::Score;
+pub use unigram::UnigramJob;
+
+use crate::corpus::Chunk;
 use crate::count::WordCounts;
-use crate::models::Merge;
 use crate::parallel::{Stop, Watch, in_eager_pool};
-use crate::vocab::{self, Kind, Vocab};
-use crate::{Error, Result, Segmenter, Tokenizer, byte_level};
+use crate::spec::{MecabUse, ModelKind, Recipe};
+use crate::vocab;
+use crate::{Error, Result, Segmenter, Tokenizer};
 use alphabet::Alphabet;
+use engine::Goal;
+use inventory::Inventory;
+use vocabulary::Vocabulary;
 
+/// The names are those of `subword.train`, and one of the first two is given.
+#[derive(Deserialize)]
 pub struct Options {
-    pub merges: usize,
+    pub merges: Option<usize>,
+    pub vocab_size: Option<usize>,
     /// Whether a token must be whole characters, or the first bytes of one.
     pub whole_chars: bool,
     pub min_count: u64,
-    pub max_token_bytes: usize,
-    /// The least text, in bytes of distinct words, that is worth a thread of its own.
-    pub shard_bytes: usize,
+    pub max_token_bytes: Option<usize>,
+    pub score: Score,
 }
 
-pub struct Trained {
-    pub tokenizer: Tokenizer,
+/// How training went.
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub distinct_words: usize,
+    /// How many merges, or longer pieces, there was room for, and how many were learned.
+    pub wanted: usize,
+    pub learned: usize,
+    /// Byte-level BPE has none.
+    pub characters: Option<Coverage>,
     /// Each merge's count when it was chosen.
     pub merge_counts: Vec<u64>,
-    pub distinct_words: usize,
+    /// WordPiece's merges as pairs of ids, since the model itself keeps none.
+    pub merge_pairs: Vec<[u32; 2]>,
 }
 
-/// Trains byte-level BPE.
 pub struct Trainer {
-    segmenter: Arc<Segmenter>,
+    recipe: Recipe,
     options: Options,
-    /// Tokens that tokenizer.json would spell as it does a special token, and so confuse with it.
-    reserved: HashSet<Vec<u8>>,
+    segmenter: Arc<Segmenter>,
+    /// The least text, in bytes of distinct words, that is worth a thread of its own.
+    shard_bytes: usize,
 }
 
 impl Trainer {
-    pub fn new(segmenter: Arc<Segmenter>, options: Options) -> Result<Self> {
-        let special = &segmenter.added.all;
-        let most = vocab::MAX_SIZE.saturating_sub(256 + special.len());
-        if options.merges > most {
-            return Err(Error::Option(format!(
-                "a vocabulary has at most {} ids, so ask for at most {most} merges",
-                vocab::MAX_SIZE
-            )));
-        }
-        let mut reserved = HashSet::new();
-        for text in special.iter().map(|token| &token.text) {
-            match byte_level::unspell(text) {
-                Some(bytes) if bytes.len() == 1 => {
-                    return Err(Error::Option(format!(
-                        "{text:?} cannot be a special token, because it is the name of a byte token. Choose a longer text, such as \"<{text}>\""
-                    )));
-                }
-                bytes => reserved.extend(bytes),
+    pub fn new(recipe: Recipe, options: Options, shard_bytes: usize) -> Result<Self> {
+        let this = Self { segmenter: Arc::new(recipe.segmenter()?), recipe, options, shard_bytes };
+        Vocabulary::check_special_tokens(&this.recipe)?;
+        let fixed = this.fixed_ids();
+        let least = fixed + if this.has_bytes() { 0 } else { this.ids_per_char() };
+        match (this.options.merges, this.options.vocab_size) {
+            (Some(size), _) | (_, Some(size)) if size > vocab::MAX_SIZE.saturating_sub(fixed) => {
+                Err(Error::Option(format!(
+                    "a vocabulary has at most {} ids, so ask for at most {}",
+                    vocab::MAX_SIZE,
+                    vocab::MAX_SIZE.saturating_sub(fixed)
+                )))
             }
+            (_, Some(size)) if size < least => Err(Error::Option(format!(
+                "vocab_size must be at least {least}, to hold {} and the special tokens, not {size}",
+                if this.has_bytes() { "the 256 bytes" } else { "one character" }
+            ))),
+            _ => Ok(this),
         }
-        Ok(Self { segmenter, options, reserved })
     }
 
-    /// Learns from the sum of `counts`. The work done is counted in merges.
-    pub fn train(self: Arc<Self>, counts: Vec<WordCounts>, watch: &mut Watch) -> Result<Trained> {
-        let learned = Arc::new(AtomicU64::new(0));
-        let progress = Arc::clone(&learned);
-        let threads = watch.threads();
-        let job = move |stop: &Stop| {
-            let bytes: usize = counts.iter().map(WordCounts::distinct_bytes_bound).sum();
-            let threads = threads.min(bytes / self.options.shard_bytes).max(1);
-            in_eager_pool(threads, || self.learn(counts, &learned, stop))
-        };
-        watch.run(job, || progress.load(Ordering::Relaxed))
+    pub fn segmenter(&self) -> &Arc<Segmenter> {
+        &self.segmenter
     }
 
-    fn learn(&self, counts: Vec<WordCounts>, learned: &AtomicU64, stop: &Stop) -> Result<Trained> {
-        let counts = counts.into_par_iter().reduce_with(WordCounts::plus).unwrap_or_default();
-        let distinct_words = counts.distinct();
-        let mut model = ByteModel {
-            trainer: self,
-            vocab: Vocab::of_bytes(),
-            merges: Vec::new(),
-            counts: Vec::new(),
-            token: Vec::new(),
-            learned,
+    fn has_bytes(&self) -> bool {
+        match self.recipe.model {
+            ModelKind::ByteBpe => true,
+            ModelKind::WordPiece => false,
+            ModelKind::CharBpe | ModelKind::Unigram => self.recipe.byte_fallback,
+        }
+    }
+
+    /// How many ids are taken before the corpus is seen.
+    fn fixed_ids(&self) -> usize {
+        self.recipe.special_tokens.len() + if self.has_bytes() { 256 } else { 0 }
+    }
+
+    fn ids_per_char(&self) -> usize {
+        if self.recipe.model == ModelKind::WordPiece { 2 } else { 1 }
+    }
+
+    /// The total for the work that `train` counts: merges and, under `vocab_size`, characters.
+    pub fn work(&self) -> usize {
+        self.options.merges.or(self.room()).unwrap_or(0)
+    }
+
+    fn room(&self) -> Option<usize> {
+        self.options.vocab_size.map(|size| size - self.fixed_ids())
+    }
+
+    /// Without MeCab to cut there, what follows one of its cuts will be encoded with `##`.
+    fn marks_rests(&self) -> bool {
+        self.recipe.model == ModelKind::WordPiece && self.recipe.mecab == Some(MecabUse::Training)
+    }
+
+    pub fn count(
+        &self,
+        chunks: impl Iterator<Item = Result<Chunk>>,
+        watch: &mut Watch,
+    ) -> Result<Vec<WordCounts>> {
+        WordCounts::from_chunks(chunks, &self.segmenter, self.marks_rests(), watch)
+    }
+
+    /// Learns merges from the sum of `counts`.
+    pub fn train(
+        self: Arc<Self>,
+        counts: Vec<WordCounts>,
+        watch: &mut Watch,
+    ) -> Result<(Tokenizer, Report)> {
+        self.run(counts, watch, |this, counts, done, stop| this.learn(counts, done, stop))
+    }
+
+    /// Does the part of Unigram training that comes before sentencepiece's.
+    pub fn prepare_unigram(
+        self: Arc<Self>,
+        counts: Vec<WordCounts>,
+        watch: &mut Watch,
+    ) -> Result<UnigramJob> {
+        self.run(counts, watch, |this, counts, _, _| UnigramJob::new(Arc::clone(this), &counts))
+    }
+
+    /// Runs `job` on the sum of `counts`, in a pool of as many threads as they are worth.
+    fn run<T: Send + 'static>(
+        self: Arc<Self>,
+        counts: Vec<WordCounts>,
+        watch: &mut Watch,
+        job: fn(&Arc<Self>, WordCounts, &AtomicU64, &Stop) -> Result<T>,
+    ) -> Result<T> {
+        let done = Arc::new(AtomicU64::new(0));
+        let progress = Arc::clone(&done);
+        let bytes: usize = counts.iter().map(WordCounts::distinct_bytes_bound).sum();
+        let threads = watch.threads().min(bytes / self.shard_bytes).max(1);
+        let in_pool = move |stop: &Stop| {
+            in_eager_pool(threads, || {
+                let sum = counts.into_par_iter().reduce_with(WordCounts::plus).unwrap_or_default();
+                job(&self, sum, &done, stop)
+            })
         };
-        let Options { merges, min_count, .. } = self.options;
-        if self.options.whole_chars {
-            let alphabet = Alphabet::of_chars(&counts, min_count);
-            engine::run(counts, alphabet, &mut model, merges, min_count, stop)?;
+        watch.run(in_pool, || progress.load(Ordering::Relaxed))
+    }
+
+    fn learn(
+        &self,
+        counts: WordCounts,
+        done: &AtomicU64,
+        stop: &Stop,
+    ) -> Result<(Tokenizer, Report)> {
+        let Options { min_count, score, whole_chars, .. } = self.options;
+        let mut report = Report { distinct_words: counts.distinct(), ..Report::default() };
+        let mut vocabulary = Vocabulary::new(self, done);
+        let mut goal = Goal { merges: self.work(), min_count, score };
+        if self.recipe.model != ModelKind::ByteBpe {
+            let inventory = Inventory::new(self, &counts, &vocabulary);
+            let alphabet = vocabulary.add_chars(&inventory.kept);
+            if self.options.vocab_size.is_some() {
+                goal.merges -= inventory.kept.len() * self.ids_per_char();
+                done.store((self.work() - goal.merges) as u64, Ordering::Relaxed);
+            }
+            report.characters = Some(inventory.coverage);
+            engine::run(counts, alphabet, &mut vocabulary, goal, stop)?;
+        } else if whole_chars {
+            let alphabet = Alphabet::of_whole_chars(&counts, min_count);
+            engine::run(counts, alphabet, &mut vocabulary, goal, stop)?;
         } else {
-            engine::run(counts, Alphabet::of_bytes(), &mut model, merges, min_count, stop)?;
+            engine::run(counts, Alphabet::of_bytes(), &mut vocabulary, goal, stop)?;
         }
-
-        let ByteModel { mut vocab, merges, counts: merge_counts, .. } = model;
-        let special_ids =
-            self.segmenter.added.all.iter().map(|token| vocab.push_special(&token.text)).collect();
-        let tokenizer =
-            Tokenizer::of_bytes(Arc::clone(&self.segmenter), special_ids, vocab, merges, false);
-        Ok(Trained { tokenizer, merge_counts, distinct_words })
-    }
-}
-
-/// The model so far.
-struct ByteModel<'a> {
-    trainer: &'a Trainer,
-    vocab: Vocab,
-    merges: Vec<Merge>,
-    counts: Vec<u64>,
-    token: Vec<u8>,
-    learned: &'a AtomicU64,
-}
-
-impl engine::Rules for ByteModel<'_> {
-    fn join(&mut self, left: u32, right: u32, count: u64) -> Option<u32> {
-        self.token.clear();
-        [left, right].into_iter().for_each(|id| self.token.extend_from_slice(self.vocab.token(id)));
-        if self.token.len() > self.trainer.options.max_token_bytes
-            || self.trainer.reserved.contains(&self.token)
-        {
-            return None;
-        }
-        let id = self.vocab.push(&self.token, Kind::Bytes);
-        self.merges.push(Merge { left, right, id });
-        self.counts.push(count);
-        self.learned.store(self.merges.len() as u64, Ordering::Relaxed);
-        Some(id)
+        report.wanted = goal.merges;
+        Ok((vocabulary.finish(&mut report)?, report))
     }
 }

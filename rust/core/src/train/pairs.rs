@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use hashbrown::HashMap;
 
 use super::alphabet::Step;
+use super::ratios::Ratios;
 use super::shard::{Group, List};
 
 /// Two symbols, left and right.
@@ -33,6 +34,9 @@ pub struct Pairs {
     /// A count and then two token ids, inverted so that the smallest win ties.
     /// A count here may be too high, and is corrected when it reaches the top.
     queue: BinaryHeap<u128>,
+    /// Takes the place of `queue` under a ratio score. A pair's index there is that of its lists, by shard.
+    pub ratios: Option<Ratios>,
+    shards: usize,
     /// By symbol: its token id, or the pairs that wait for it to have one.
     ids: Vec<Result<u32, Vec<Pair>>>,
     symbol_of_id: Vec<u32>,
@@ -46,8 +50,8 @@ fn key((left, right): Pair) -> u64 {
 }
 
 impl Pairs {
-    pub fn new(ids: &[Option<u32>]) -> Self {
-        let mut pairs = Self::default();
+    pub fn new(ids: &[Option<u32>], shards: usize) -> Self {
+        let mut pairs = Self { shards, ..Self::default() };
         for id in ids {
             let symbol = pairs.add_symbol();
             id.inspect(|&id| pairs.name(symbol, id));
@@ -92,6 +96,11 @@ impl Pairs {
 
     /// The best pair, its token ids and its entry, if any is at or above the floor.
     pub fn best(&mut self) -> Option<(Pair, Pair, Entry)> {
+        if let Some(ratios) = &mut self.ratios {
+            let pair = ratios.best()?;
+            let id = |symbol: u32| self.ids[symbol as usize].clone().ok();
+            return Some((pair, id(pair.0).zip(id(pair.1))?, self.entries[&key(pair)]));
+        }
         loop {
             let mut top = self.queue.peek_mut()?;
             let ids = (!(*top >> 32) as u32, !*top as u32);
@@ -111,7 +120,16 @@ impl Pairs {
     /// Removes the pair that `best` gave.
     pub fn remove_best(&mut self, pair: Pair) {
         self.queue.pop();
-        self.entries.remove(&key(pair));
+        if let Some(entry) = self.entries.remove(&key(pair)) {
+            self.recount(Entry { count: 0, ..entry });
+        }
+    }
+
+    #[inline]
+    fn recount(&mut self, entry: Entry) {
+        if let (Some(ratios), Kind::Listed(lists)) = (&mut self.ratios, entry.kind) {
+            ratios.set_count(lists as usize / self.shards, entry.count);
+        }
     }
 
     pub fn list(&self, index: usize) -> List {
@@ -122,7 +140,7 @@ impl Pairs {
     /// pair that it is now in and `old` the pair that this replaces, if any.
     pub fn absorb<'a>(
         &mut self,
-        sections: impl ExactSizeIterator<Item = &'a [Group]> + Clone,
+        sections: impl Iterator<Item = &'a [Group]> + Clone,
         new: impl Fn(u32) -> Pair,
         old: impl Fn(u32) -> Option<Pair>,
     ) {
@@ -139,10 +157,12 @@ impl Pairs {
             let count = std::mem::take(&mut self.sums[neighbour as usize].0);
             if let Some(entry) = old(neighbour).and_then(|pair| self.entries.get_mut(&key(pair))) {
                 entry.count -= count;
+                let entry = *entry;
+                self.recount(entry);
             }
             if count >= self.floor {
                 let lists = u32::try_from(self.lists.len()).expect("fewer than 2^32 lists");
-                self.lists.resize(self.lists.len() + sections.len(), 0..0);
+                self.lists.resize(self.lists.len() + self.shards, 0..0);
                 self.sums[neighbour as usize].1 = Some(lists);
                 self.insert(new(neighbour), Entry { count, kind: Kind::Listed(lists) });
             }
@@ -163,7 +183,10 @@ impl Pairs {
 
     fn insert(&mut self, pair: Pair, entry: Entry) {
         self.entries.insert(key(pair), entry);
-        self.offer(pair, entry.count);
+        match &mut self.ratios {
+            Some(ratios) => ratios.insert(pair, entry.count),
+            None => self.offer(pair, entry.count),
+        }
     }
 
     fn offer(&mut self, pair: Pair, count: u64) {
@@ -180,6 +203,6 @@ impl Pairs {
     }
 }
 
-fn rank(count: u64, (left, right): Pair) -> u128 {
+pub fn rank(count: u64, (left, right): Pair) -> u128 {
     u128::from(count) << 64 | u128::from(!key((left, right)))
 }

@@ -38,6 +38,7 @@ pub struct Shard<S> {
     filer: Filer,
     /// The occurrences of the merge in hand, and the symbols before and after each.
     found: Vec<u32>,
+    found_count: usize,
     before: Vec<S>,
     after: Vec<S>,
 }
@@ -61,6 +62,7 @@ impl<S: Symbol> Shard<S> {
             words,
             filer: Filer::default(),
             found: Vec::new(),
+            found_count: 0,
             before: Vec::new(),
             after: Vec::new(),
         }
@@ -68,6 +70,18 @@ impl<S: Symbol> Shard<S> {
 
     pub fn slots(&self) -> usize {
         self.words.slots.len()
+    }
+
+    /// Adds the count of each symbol, before any merge.
+    pub fn count_symbols(&self, counts: &mut [u64]) {
+        let symbols =
+            self.words.slots.iter().enumerate().filter(|&(_, &symbol)| symbol != S::new(GAP));
+        symbols.for_each(|(slot, symbol)| counts[symbol.index()] += self.words.weights.at(slot));
+    }
+
+    /// How many times the last merge was made. In `aaa`, that is less than its pair's count.
+    pub fn last_weight(&self) -> u64 {
+        self.found[..self.found_count].iter().map(|&at| self.words.weights.at(at as usize)).sum()
     }
 
     /// A section of the report from the last `index` or `merge`.
@@ -133,6 +147,7 @@ impl<S: Symbol> Shard<S> {
             }
             let mut room = list_of(order);
             let count = self.replace(order, &room);
+            self.found_count = count;
             let [left_span, right_span] = order.spans;
             let (found, weights) = (&self.found[..count], &self.words.weights);
             self.filer.file(found, &self.after[..count], right_span, weights, &mut room);

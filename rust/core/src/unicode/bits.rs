@@ -40,3 +40,10 @@ pub const NONSPACING: u16 = 1 << 9;
 pub const ACCENT: u16 = 1 << 10;
 /// It may share a grapheme of under six bytes with a neighbour.
 pub const JOINS_GRAPHEME: u16 = 1 << 11;
+/// Kana or Han, with the long vowel mark.
+pub const JAPANESE: u16 = 1 << 12;
+/// It is Japanese, or NFKC makes something Japanese of it, as of ㈱.
+pub const HOLDS_JAPANESE: u16 = 1 << 13;
+
+/// BERT's own list of ideographs, which misses a few blocks.
+pub const BERT_CJK: &str = r"\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2B81F}\x{2B920}-\x{2CEAF}\x{2F800}-\x{2FA1F}";

@@ -5,6 +5,7 @@ mod bits;
 use std::ops::Range;
 
 pub use bits::*;
+use unicode_segmentation::GraphemeCursor;
 
 include!(concat!(env!("OUT_DIR"), "/unicode.rs"));
 
@@ -143,4 +144,8 @@ pub fn count_chars_in_first(bytes: [u8; 8], length: usize) -> usize {
     let bytes = u64::from_le_bytes(bytes);
     let leads = (!bytes >> 7 | bytes >> 6) & ONES & !(u64::MAX << (8 * length));
     (leads.wrapping_mul(ONES) >> 56) as usize
+}
+
+pub fn is_grapheme_boundary(text: &str, at: usize) -> bool {
+    GraphemeCursor::new(at, text.len(), true).is_boundary(text, 0) == Ok(true)
 }

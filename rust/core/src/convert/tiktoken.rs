@@ -1,21 +1,18 @@
-//! The formats that hold only a vocabulary: tiktoken's ranks and BERT's vocab.txt.
+//! tiktoken's ranks.
 //!
 //! tiktoken has no merges. It joins the neighbours whose joined bytes have the lowest rank. A token
 //! is always made from the same two parts, whatever is around it, so one merge for each gives the same ids.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use base64::prelude::*;
 use hashbrown::{HashMap, HashSet};
 
-use crate::frame::Frame;
 use crate::models::{Merge, Model};
-use crate::normalize::{Normalizer, Step};
+use crate::spec::Recipe;
 use crate::split::{self, Splitter};
-use crate::unicode::{CJK, CONTROL, NONSPACING, PUNCTUATION};
 use crate::vocab::{self, Kind, Vocab};
-use crate::{AddedToken, Error, Result, Segmenter, Tokenizer, byte_level};
+use crate::{Error, Result, Segmenter, Tokenizer, byte_level};
 
 /// Finding a token's parts takes quadratic time.
 const MAX_TOKEN_BYTES: usize = 4096;
@@ -24,7 +21,8 @@ impl Tokenizer {
     /// A special token with no id of its own gets the next that is free.
     pub fn from_tiktoken(
         file: &[u8],
-        splitter: Splitter,
+        split: Option<String>,
+        pattern: Option<String>,
         special: Vec<(String, Option<u32>)>,
     ) -> Result<Self> {
         let mut tokens = read_ranks(file)?;
@@ -60,9 +58,10 @@ impl Tokenizer {
         }
         drop(spellings);
         let merges = merges_by_rank(&vocab).into_iter().flatten().collect();
-        let added = special.into_iter().map(|(text, _)| AddedToken::special(text)).collect();
-        let segmenter = Segmenter::new(added, Normalizer::default(), splitter)?;
-        Ok(Self::of_bytes(Arc::new(segmenter), added_ids, vocab, merges, true))
+        let special_tokens = special.into_iter().map(|(text, _)| text).collect();
+        let recipe =
+            Recipe { split, pattern, special_tokens, ignore_merges: true, ..Recipe::default() };
+        Self::of_bytes(recipe, added_ids, vocab, merges)
     }
 
     /// The file of ranks, and the pattern that it needs.
@@ -72,7 +71,7 @@ impl Tokenizer {
                 "as tiktoken ranks, this tokenizer would give other ids: {reason}. Keep it as tokenizer.json"
             ))
         };
-        let Segmenter { normalizer, prefix, splitter, .. } = &*self.segmenter;
+        let Segmenter { normalizer, prefix, splitter, mecab, .. } = &*self.segmenter;
         let model = match &self.model {
             Model::Bpe(model) if model.is_byte_level() => model,
             other => return Err(refuse(&format!("it is {}, not byte-level BPE", other.name()))),
@@ -86,6 +85,7 @@ impl Tokenizer {
             })
         };
         let faults = [
+            (mecab.is_some(), "it needs MeCab"),
             (
                 !normalizer.steps.is_empty() || prefix.is_some(),
                 "it normalises text or adds a space",
@@ -113,74 +113,6 @@ impl Tokenizer {
             .model_tokens()
             .for_each(|(id, token)| _ = writeln!(file, "{} {id}", BASE64_STANDARD.encode(token)));
         Ok((file, pattern))
-    }
-
-    /// The file, and whether it needs lowercasing.
-    pub fn to_vocab_txt(&self) -> Result<(String, bool)> {
-        let refuse = |reason: &str| {
-            Error::Option(format!(
-                "as a vocab.txt, this tokenizer would give other ids: {reason}. Keep it as tokenizer.json"
-            ))
-        };
-        let Model::WordPiece(model) = &self.model else {
-            return Err(refuse(&format!("it is {}, not WordPiece", self.model.name())));
-        };
-        if self.has_ordinary_added_tokens() {
-            return Err(refuse("it has added tokens that are not plain special ones"));
-        }
-        let lowercase =
-            match (&self.segmenter.normalizer.steps[..], &self.segmenter.splitter.steps[..]) {
-                (_, [split::Step::Runs(runs)])
-                    if runs.isolated != PUNCTUATION | CJK || self.marker.is_some() =>
-                {
-                    None
-                }
-                ([Step::Remove(CONTROL)], [split::Step::Runs(_)]) => Some(false),
-                (
-                    [Step::Remove(CONTROL), Step::Nfd, Step::Remove(NONSPACING), Step::Lowercase],
-                    [split::Step::Runs(_)],
-                ) => Some(true),
-                _ => None,
-            };
-        let lowercase =
-            lowercase.ok_or_else(|| refuse("it does not normalise and split as BERT does"))?;
-        if model.prefix != "##"
-            || model.max_chars != 100
-            || self.vocab.token(model.unknown) != b"[UNK]"
-        {
-            return Err(refuse("its prefix, longest word or unknown token is not BERT's"));
-        }
-        let names = |ids: &[u32]| ids.iter().map(|&id| self.vocab.spelling(id)).collect::<Vec<_>>();
-        let Frame { before, after, pair, .. } = &self.frame;
-        if names(before) != ["[CLS]"]
-            || names(after) != ["[SEP]"]
-            || *pair != Frame::around(before, after).pair
-        {
-            return Err(refuse("it does not put [CLS] and [SEP] around texts as BERT does"));
-        }
-        let mut file = String::new();
-        for id in 0..self.vocab.size() {
-            let token = self.vocab.spelling(id as u32);
-            if self.vocab.kind(id) != Kind::Text || token.contains('\n') || token.ends_with('\r') {
-                return Err(refuse(&format!(
-                    "id {id} is not a token of the model that fits on a line"
-                )));
-            }
-            file.extend([&token, "\n"]);
-        }
-        Ok((file, lowercase))
-    }
-
-    fn has_ordinary_added_tokens(&self) -> bool {
-        let normalizes = !self.segmenter.normalizer.steps.is_empty();
-        let is_plain = |token: &AddedToken| {
-            token.special
-                && !(token.lstrip
-                    || token.rstrip
-                    || token.single_word
-                    || token.normalized && normalizes)
-        };
-        !self.segmenter.added.all.iter().all(is_plain)
     }
 }
 
