@@ -11,9 +11,9 @@ ROOT = Path(__file__).resolve().parent.parent
 OWN = ".venv"
 
 
-def set_up(group: str) -> str:
-    """Builds subword, installs a group of peers in an environment of its own, and names that."""
-    environment = f".venv-{group}"
+def set_up(group: str, environment: str | None = None) -> str:
+    """Builds subword, and installs a group of peers, by default in an environment of its own."""
+    environment = environment or f".venv-{group}"
     command = ["make", "--silent", "install", f"{environment}/{group}.stamp"]
     subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
     return environment

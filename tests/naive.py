@@ -1,13 +1,20 @@
 """Slow versions that are plainly right, to judge the fast ones."""
 
+import functools
+import operator
 from collections import Counter
-from itertools import pairwise
+from fractions import Fraction
+from itertools import accumulate, pairwise
 
+import fugashi
+import regex
 from tokenizers import Regex
 from tokenizers.pre_tokenizers import Split
 
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 BYTE_ORDER = [bytes([b]) for b in _PRINTABLE + [b for b in range(256) if b not in _PRINTABLE]]
+
+JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}ーｰ]")
 
 
 def split(pattern, text):
@@ -54,12 +61,12 @@ def is_text(data):
     return data.decode(errors="ignore").encode() == data
 
 
-def replace(tokens, pair):
+def replace(tokens, pair, join=operator.add):
     out, at = [], 0
     while at < len(tokens):
-        width = 2 if tuple(tokens[at : at + 2]) == pair else 1
-        out.append(b"".join(tokens[at : at + width]))
-        at += width
+        is_pair = tuple(tokens[at : at + 2]) == pair
+        out.append(join(*pair) if is_pair else tokens[at])
+        at += 1 + is_pair
     return out
 
 
@@ -69,3 +76,81 @@ def encode(word, merges):
     for pair in merges:
         tokens = replace(tokens, pair)
     return tokens
+
+
+def train_on_chars(words, merges, *, prefix="", score="frequency", min_count=2, max_bytes=256):
+    """Character BPE or, with the prefix ##, WordPiece. Returns `(left, right, count)` in order.
+
+    A word that is `(text,)` is the rest of a longer one.
+    """
+    chars = sorted({char for word in words for char in "".join(word)})
+    ids = {token: id_ for id_, token in enumerate([*chars, *(prefix + char for char in chars)])}
+    spelled = []
+    for word, count in words.items():
+        tokens = [prefix + char for char in "".join(word)]
+        spelled.append((tokens if isinstance(word, tuple) else [word[0], *tokens[1:]], count))
+
+    def join(left, right):
+        return left + right[len(prefix) :]
+
+    def allowed(left, right):
+        is_first = not (prefix and left.startswith(prefix))
+        text = join(left, right) if is_first else join(left, right)[len(prefix) :]
+        return len(text.encode()) <= max_bytes and not (is_first and text[:2] == prefix)
+
+    result = []
+    while len(result) < merges:
+        singles, pairs = Counter(), Counter()
+        for tokens, count in spelled:
+            for token in tokens:
+                singles[token] += count
+            for pair in pairwise(tokens):
+                pairs[pair] += count
+        ranked = []
+        for (left, right), count in pairs.items():
+            divisor = {
+                "frequency": 1,
+                "likelihood": singles[left] * singles[right],
+                "sum": singles[left] + singles[right],
+            }[score]
+            if count >= min_count and allowed(left, right):
+                ranked.append((-Fraction(count, divisor), ids[left], ids[right], left, right))
+        if not ranked:
+            break
+        best = min(ranked)[3:]
+        result.append((*best, pairs[best]))
+        ids[join(*best)] = len(chars) * 2 + len(result)
+        spelled = [(replace(tokens, best, join), count) for tokens, count in spelled]
+    return result
+
+
+@functools.cache
+def tagger():
+    return fugashi.Tagger()
+
+
+def mecab_edges(text):
+    """Where fugashi's words start and end."""
+    edges, at = set(), 0
+    for word in tagger()(text.replace("\0", " ")):
+        start = text.index(word.surface, at)
+        at = start + len(word.surface)
+        edges |= {start, at}
+    return edges
+
+
+def japanese_cuts(text):
+    """MeCab's cuts in each line that are beside kana or Han, and between graphemes."""
+    cuts = set()
+    for line in regex.finditer(r"[^\r\n]+", text):
+        graphemes = {match.start() for match in regex.finditer(r"\X|$", line[0])}
+        for at in mecab_edges(line[0]) & graphemes:
+            if JAPANESE.search(line[0][max(at - 1, 0) : at + 1]):
+                cuts.add(line.start() + at)
+    return cuts
+
+
+def mecab_words(pattern, text):
+    """The words of the pattern, cut further by `japanese_cuts`."""
+    edges = {0, *accumulate(map(len, split(pattern, text))), *japanese_cuts(text)}
+    return [text[start:end] for start, end in pairwise(sorted(edges))]

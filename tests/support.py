@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+import unidic_lite
 from hypothesis import strategies as st
 
 import subword
@@ -50,10 +51,24 @@ def unicode_text(characters=None):
     return st.lists(st.one_of(awkward, awkward, run, anything), max_size=40).map("".join)
 
 
+_JAPANESE = [
+    *["私", "は", "日本", "で", "生まれ", "まし", "た", "自然言語処理", "に"],
+    *["ディープラーニング", "を", "使う", "東京都", "すもも"],
+    *["。", "。", "、", "「", "」", " ", " ", "\n", "\r\n", "\u3000", "\t", "ー", "々", "𠮷野家"],
+    *["Python", "ＡＩ", "ΟΔΟΣ", "İ", "2027", "年", "ｶﾞｲﾄﾞ", "㍿", "...", "##", "'s", "▁", "\x1c"],
+]
+GRAPHEMES = ["か\u3099", "葛\U000e0100", "👨\u200d👩\u200d👧", "🇯🇵", "ﾊﾟ", "e\u0301"]
+
+
+def japanese_text(*more):
+    """Mostly Japanese, with what sits badly in it."""
+    return st.lists(st.sampled_from([*_JAPANESE, *more]), max_size=30).map("".join)
+
+
 def train(corpus=None, **options):
     """Trains until the pairs run out, unless a size is given."""
     if "vocab_size" not in options:
-        options.setdefault("merges", 5000)
+        options.setdefault("vocab_size" if options.get("model") == "unigram" else "merges", 5000)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", subword.ShortfallWarning)
         return subword.train(corpus, **options)
@@ -76,6 +91,24 @@ def small_blocks(size):
         mock.patch("subword.training.SHARD_BYTES", 1),
     ):
         yield
+
+
+def words_of(text, tokens):
+    """The text under each word id."""
+    spans = {}
+    for word, (start, end) in zip(tokens.word_ids, tokens.offsets, strict=True):
+        spans[word] = (spans.get(word, (start,))[0], end)
+    return [text[start:end] for start, end in spans.values()]
+
+
+def build_user_dict(folder, word):
+    """Compiles a user dictionary for unidic-lite with one cheap noun in it."""
+    folder.mkdir(exist_ok=True)
+    (folder / "user.csv").write_bytes(f"{word},5146,5146,-5000,名詞,普通名詞\n".encode())
+    flags = ["-d", unidic_lite.DICDIR, "-u", "user.dic", "user.csv"]
+    tool = Path(sysconfig.get_path("scripts")) / "fugashi-build-dict"
+    subprocess.run([tool, *flags], cwd=folder, check=True, capture_output=True)
+    return folder / "user.dic"
 
 
 def run(*arguments, stdin=b"", **options):

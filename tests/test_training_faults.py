@@ -87,14 +87,6 @@ def test_another_encoding_is_reported_with_file_line_and_flag(in_tmp, encoding, 
     assert learned(train("old.txt", encoding=encoding)) == learned(train(texts=[text]))
 
 
-@pytest.fixture
-def ctrl_c():
-    """A shell starts background jobs with SIGINT ignored, and children would inherit that."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_ends_a_command_that_would_never_end_and_leaves_nothing(in_tmp, ctrl_c):
     command = [sys.executable, "-m", "subword", "train", "-", "--merges", "100"]

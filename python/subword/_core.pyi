@@ -54,7 +54,7 @@ class Trainer:
         """Returns the tokenizer, and the core's `train::Report` as JSON."""
 
     def train_unigram(
-        self, learn: Callable[[bytes, int, int], list[tuple[str, float]]]
+        self, choose: Callable[[bytes, bytes], list[tuple[str, float]]]
     ) -> tuple[Tokenizer, str]: ...
 
 @final

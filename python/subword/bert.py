@@ -232,7 +232,7 @@ def _added_tokens(
                 "normalized": False,
                 "special": is_special,
             }
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         if isinstance(error, LoadError):
             raise
         raise LoadError(f"the added tokens in {folder.CONFIG} are damaged. Mend them") from None

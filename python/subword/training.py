@@ -154,10 +154,10 @@ def train(
 
 def _learn(trainer: _core.Trainer, model: str, report: Callback) -> tuple[_core.Tokenizer, Json]:
     """The tokenizer, and the core's account of how it went."""
-    if model == "unigram":
-        core, account = trainer.train_unigram(partial(unigram.learn_pieces, report))
-        return core, json.loads(account)
     total = trainer.work
+    if model == "unigram":
+        core, account = trainer.train_unigram(partial(unigram.choose_pieces, report, total))
+        return core, json.loads(account)
     report("merging", 0, total)
     core, account = trainer.train(lambda done: report("merging", done, total))
     outcome = json.loads(account)
@@ -197,8 +197,8 @@ def _shortfall(settings: Settings, outcome: Json, vocab_size: int) -> str | None
     if learned >= wanted:
         return None
     if settings.model == "unigram":
-        reason = "sentencepiece found no more that are worth keeping and fit max_token_bytes"
-        remedy = "Add more text, or ask for fewer"
+        reason = "no others occur min_count times and are worth keeping"
+        remedy = "Add more text, lower min_count, or ask for fewer"
     elif settings.min_count > 1:
         reason = f"no pair that may be merged still occurs {settings.min_count} times (min_count)"
         remedy = "Add more text, lower min_count, or ask for fewer"

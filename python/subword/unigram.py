@@ -2,52 +2,60 @@
 
 import io
 from functools import partial
+from pathlib import Path
 
 from subword.errors import InputError
 from subword.progress import Callback
 
-PROCESS_BYTES = 100_000
-"""A larger table takes long enough for Ctrl-C to matter, and only a process can be stopped."""
+PROCESS_BYTES = 200_000
+"""More words than this take long enough for Ctrl-C to matter, and only a process can be stopped."""
 
 _THREADS = 8
 """The result depends on this, so it is the same on every machine."""
 
+Pieces = list[tuple[str, float]]
 
-def learn_pieces(
-    report: Callback, table: bytes, pieces: int, longest_piece: int
-) -> list[tuple[str, float]]:
-    """Up to so many pieces with their scores, from lines of a word, a tab and its count."""
-    report("choosing", 0, pieces)
-    if len(table) <= PROCESS_BYTES:
-        learned = _learn(table, pieces, longest_piece) if table else []
-    else:
-        from subword import workers
 
+def choose_pieces(report: Callback, size: int, words: bytes, candidates: bytes) -> Pieces:
+    """Up to `size` pieces with their scores. The two tables have lines of text, tab and count."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        seed_file = Path(folder) / "candidates.tsv"
+        seed_file.write_bytes(candidates)
+        choose = partial(_choose, size, words, seed_file)
         # sentencepiece tells nothing until it ends, but a bar's clock should run.
-        waiting = partial(report, "choosing", 0, pieces)
-        learned = workers.run_apart(partial(_learn, table, pieces, longest_piece), waiting)
-    report("choosing", len(learned), pieces)
-    return learned
+        waiting = partial(report, "choosing", 0, size)
+        waiting()
+        if len(words) <= PROCESS_BYTES:
+            pieces = choose() if words else []
+        else:
+            from subword import workers
+
+            pieces = workers.run_apart(choose, waiting)
+    report("choosing", len(pieces), size)
+    return pieces
 
 
-def _learn(table: bytes, pieces: int, longest_piece: int) -> list[tuple[str, float]]:
+def _choose(size: int, words: bytes, seed_file: Path) -> Pieces:
     import sentencepiece
 
     model = io.BytesIO()
     try:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(table.splitlines()),
+            sentence_iterator=iter(words.splitlines()),
             input_format="tsv",
             model_writer=model,
             model_type="unigram",
-            vocab_size=pieces + 1,
+            vocab_size=size + 1,
             hard_vocab_limit=False,
-            max_sentencepiece_length=longest_piece,
+            seed_sentencepieces_file=str(seed_file),
+            seed_sentencepiece_size=2**31 - 1,
             bos_id=-1,
             eos_id=-1,
             num_threads=_THREADS,
             minloglevel=2,
-            # The words are already normalised, cut and chosen.
+            # The words are already normalised, cut and bounded.
             normalization_rule_name="identity",
             add_dummy_prefix=False,
             remove_extra_whitespaces=False,
@@ -56,6 +64,7 @@ def _learn(table: bytes, pieces: int, longest_piece: int) -> list[tuple[str, flo
             split_by_number=False,
             character_coverage=1.0,
             max_sentence_length=1 << 20,
+            max_sentencepiece_length=512,
         )
     except (RuntimeError, ValueError) as error:
         raise InputError(f"sentencepiece could not train on these words ({error})") from None

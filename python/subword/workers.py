@@ -21,6 +21,7 @@ from subword.errors import Error
 T = TypeVar("T")
 
 IDLE_SECONDS = 10
+POLL_SECONDS = 0.2
 
 # Python would look for modules in the working folder, where a tokenize.py is likely.
 _SAFE_PATH = {"PYTHONSAFEPATH": "1"}
@@ -69,6 +70,16 @@ class Pool:
             ) from error
 
 
+def _disown_workers() -> None:
+    """After a bare fork, multiprocessing would wait at exit for the parent's workers, and fail."""
+    children: set[object] = getattr(multiprocessing.process, "_children", set())
+    children -= {child for child in children if type(child).__module__.startswith("loky.")}
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_workers)
+
+
 def can_start() -> bool:
     """A daemon, such as a worker of PyTorch's DataLoader, may have no children."""
     return not multiprocessing.current_process().daemon
@@ -89,7 +100,7 @@ def run_apart(function: Callable[[], T], waiting: Callable[[], object]) -> T:
     pool = Pool(1)
     try:
         future = pool.submit(function)
-        while wait([future], timeout=0.2).not_done:
+        while wait([future], timeout=POLL_SECONDS).not_done:
             waiting()
         return pool.result(future)
     finally:

@@ -73,12 +73,17 @@ impl Trainer {
         watch(py, self.threads, Some(&progress), |watch| trainer.train(counts, watch)).map(outcome)
     }
 
-    fn train_unigram(&mut self, py: Python, learn: &Bound<PyAny>) -> PyResult<(Tokenizer, String)> {
+    fn train_unigram(
+        &mut self,
+        py: Python,
+        choose: &Bound<PyAny>,
+    ) -> PyResult<(Tokenizer, String)> {
         let (trainer, counts) = (Arc::clone(&self.trainer), std::mem::take(&mut self.counts));
         let mut job =
             watch(py, self.threads, None, |watch| trainer.prepare_unigram(counts, watch))?;
-        let table = PyBytes::new(py, std::mem::take(&mut job.table).as_bytes());
-        let pieces = learn.call1((table, job.pieces, job.longest_piece))?.extract()?;
+        let [words, candidates] = [&mut job.words, &mut job.candidates]
+            .map(|table| PyBytes::new(py, std::mem::take(table).as_bytes()));
+        let pieces = choose.call1((words, candidates))?.extract()?;
         job.finish(pieces).map(outcome).map_err(to_python)
     }
 }

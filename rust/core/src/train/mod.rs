@@ -149,7 +149,7 @@ impl Trainer {
         counts: Vec<WordCounts>,
         watch: &mut Watch,
     ) -> Result<UnigramJob> {
-        self.run(counts, watch, |this, counts, _, _| UnigramJob::new(Arc::clone(this), &counts))
+        self.run(counts, watch, |this, counts, _, stop| UnigramJob::new(this, counts, stop))
     }
 
     /// Runs `job` on the sum of `counts`, in a pool of as many threads as they are worth.

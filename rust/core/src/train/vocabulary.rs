@@ -85,7 +85,7 @@ impl<'a> Vocabulary<'a> {
     }
 
     /// Whether a token of several characters or bytes may be learned. Its text is `length` bytes.
-    pub fn allows(&self, token: &[u8], length: usize) -> bool {
+    fn allows(&self, token: &[u8], length: usize) -> bool {
         let names_a_byte = || {
             self.trainer.recipe.model != ModelKind::ByteBpe
                 && self.trainer.has_bytes()
@@ -105,10 +105,15 @@ impl<'a> Vocabulary<'a> {
         Alphabet::of_letters(chars, &ids, self.trainer.marks_rests())
     }
 
-    /// Adds Unigram's pieces. Bytes and special tokens score below all, so that text seldom spells one.
+    /// Each token that a merge made, with the count of that.
+    pub fn merged_tokens(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        self.merges.iter().map(|merge| self.vocab.token(merge.id)).zip(self.counts.iter().copied())
+    }
+
+    /// Adds Unigram's pieces. A byte scores below the six characters that spell it, such as `<0x41>`.
     pub fn add_pieces(&mut self, pieces: &[(String, f64)]) {
         let lowest = pieces.iter().map(|&(_, score)| score).fold(0.0, f64::min);
-        self.scores.resize(self.vocab.size(), UNUSED_PENALTY * (lowest - 1.0));
+        self.scores.resize(self.vocab.size(), 6.0 * (lowest - 1.0));
         for (piece, score) in pieces {
             self.add(piece);
             self.scores.push(*score);
@@ -136,9 +141,6 @@ impl<'a> Vocabulary<'a> {
         Tokenizer::from_json(trainer.recipe.to_json(learned).as_bytes(), None)
     }
 }
-
-/// Six times the lowest score is what the six characters of `<0x41>` could cost.
-const UNUSED_PENALTY: f64 = 6.0;
 
 impl Rules for Vocabulary<'_> {
     fn join(&mut self, left: u32, right: u32, count: u64) -> Option<u32> {
