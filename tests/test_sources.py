@@ -18,32 +18,34 @@ from support import CODE, SAMPLE, run
 
 @pytest.fixture
 def mock_hub(tok, in_tmp):
-    """A Hub on this machine with one model. Gives an environment for it, and its requests."""
-    requests, body = [], tok.to_json().encode()
+    """A Hub on this machine with a few models. Gives an environment for it, and its requests."""
+    requests = []
+    files = {
+        "lab/good": {"tokenizer.json": tok.to_json()},
+        "lab/pieces": {"spiece.model": "pieces"},
+        "lab/japanese": {
+            "tokenizer_config.json": '{"word_tokenizer_type": "mecab"}',
+            "vocab.txt": "[PAD]\n[UNK]\n[CLS]\n[SEP]\n猫\nの\n",
+        },
+    }
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             requests.append(self.path)
             repo, _, file = self.path[1:].partition("/resolve/")
-            status, code = {
-                "lab/good": (200, "")
-                if file.endswith("/tokenizer.json")
-                else (404, "EntryNotFound"),
-                "lab/pieces": (200, "")
-                if file.endswith("/spiece.model")
-                else (404, "EntryNotFound"),
-                "lab/gated": (403, "GatedRepo"),
-            }.get(repo, (404, "RepoNotFound"))
+            body = files.get(repo, {}).get(file.partition("/")[2], "").encode()
+            status, code = (200, "") if body else (404, "EntryNotFound")
+            if repo not in files:
+                status, code = (403, "GatedRepo") if repo == "lab/gated" else (404, "RepoNotFound")
             self.send_response(status)
-            headers = {"X-Error-Code": code, "X-Repo-Commit": "a" * 40, "ETag": '"1"'}
-            for key, value in {**headers, "Content-Length": len(body) * (status == 200)}.items():
+            headers = {"X-Error-Code": code, "X-Repo-Commit": "a" * 40, "ETag": f'"{hash(body)}"'}
+            for key, value in {**headers, "Content-Length": len(body)}.items():
                 self.send_header(key, value)
             self.end_headers()
-            return status
+            return body
 
         def do_GET(self):
-            if self.do_HEAD() == 200:
-                self.wfile.write(body)
+            self.wfile.write(self.do_HEAD())
 
         def log_message(self, *_):
             pass
@@ -70,6 +72,13 @@ def test_the_hub_is_asked_for_tokenizer_files_only_and_only_once(mock_hub, tok):
         result = run("encode", "lab/good", stdin=b"cat", env={**env, "HF_HUB_OFFLINE": offline})
         assert result.stdout.startswith(expected)
     assert requests == []
+
+
+def test_a_japanese_bert_comes_from_the_hub_and_then_from_the_cache(mock_hub):
+    for offline in "01":
+        env = {**mock_hub[0], "HF_HUB_OFFLINE": offline}
+        result = run("encode", "lab/japanese", stdin="猫の猫".encode(), env=env)
+        assert result.stdout == "4 5 4\n", result.stderr
 
 
 @pytest.mark.parametrize(
