@@ -121,7 +121,7 @@ def test_added_tokens_and_a_stray_tokenizer_json(tok, tmp_path):
         ({"subword_tokenizer_type": "sentencepiece"}, "sentencepiece"),
         ({"mecab_kwargs": {"mecab_option": "-M 5"}}, "mecab_option"),
         ({"mecab_kwargs": {"mecab_dic": None}}, "no dictionary"),
-        ({"added_tokens_decoder": {"9": {"content": "x"}}}, "'x' at id 9"),
+        ({"added_tokens_decoder": {"9": {"content": "x"}}}, "'x' has the id 9"),
         ({"added_tokens_decoder": [1]}, "damaged"),
     ],
 )
@@ -160,3 +160,30 @@ def test_an_export_that_would_change_ids_is_refused(options, message, tmp_path):
     with pytest.raises(subword.OptionError, match=message):
         tok.save(tmp_path, format="bert-japanese")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("file", ["special_tokens_map.json", "tokenizer_config.json"])
+def test_special_tokens_as_older_and_newer_transformers_list_them(file, tmp_path):
+    named = {"extra_special_tokens": {"a_token": "[unused0]", "b_token": "<e1>", "c_token": "<c>"}}
+    tohoku_folder(tmp_path, ["[unused0]", "猫"], **named if "config" in file else {})
+    (tmp_path / "added_tokens.json").write_text('{"<e1>": 7}')
+    if "map" in file:
+        (tmp_path / file).write_text('{"additional_special_tokens": ["[unused0]", "<e1>", "<c>"]}')
+    text, tok = "猫[unused0]<e1><c>", subword.load(tmp_path)
+    assert tok.encode(text, True, True) == BertJapaneseTokenizer.from_pretrained(tmp_path).encode(
+        text
+    )
+    assert {5, 7, 8}.isdisjoint(tok.encode(text))
+
+
+def test_an_ordinary_save_over_an_export_leaves_no_vocabulary_to_load_without_mecab(tmp_path):
+    for format in ("bert-japanese", "folder"):
+        recipe().save(tmp_path, format=format)
+    assert not (tmp_path / "vocab.txt").exists()
+
+
+def test_an_edited_vocabulary_has_no_history(tmp_path):
+    recipe().save(tmp_path, format="bert-japanese")
+    file = tmp_path / "vocab.txt"
+    file.write_bytes(file.read_bytes().replace(b"[MASK]\n", b"[MASK]\n[unused0]\n"))
+    assert subword.load(tmp_path).history == []

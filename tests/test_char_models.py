@@ -245,3 +245,10 @@ def test_unigram_has_probabilities_and_the_commonest_words(monkeypatch):
 def test_what_a_model_cannot_do_is_refused(options, message):
     with pytest.raises(subword.OptionError, match=message):
         subword.train(**{"texts": ["aa aa"], "merges": 1, **options})
+
+
+@pytest.mark.parametrize("count", [10**8, 2**61])
+def test_unigram_keeps_a_character_however_rare(count):
+    words = {"the": count, "he": count, "猫犬": 1}
+    tok = train(words=words, model="unigram", vocab_size=8, byte_fallback=False)
+    assert (tok.tokenize("猫犬").pieces, tok.vocab_size) == (["猫", "犬"], 8)

@@ -241,7 +241,7 @@ def test_results_outlive_later_calls_threads_and_pickling(bpe):
 def test_the_flag_alone_means_always(in_tmp):
     (in_tmp / "a.txt").write_bytes(f"{SENTENCE}\n".encode() * 2)
     for output, flag in [("x", ["--mecab"]), ("y", ["--mecab", "training"])]:
-        assert run("train", "a.txt", "--merges", 60, *flag, "-o", output).returncode == 0
+        assert run("train", *flag, "a.txt", "--merges", 60, "-o", output).returncode == 0
         assert json.loads(run("encode", output, "a.txt", "--pieces").stdout.split("\n")[0]) == WORDS
     assert ["MeCab" in repr(subword.load(output)) for output in "xy"] == [True, False]
 

@@ -135,3 +135,39 @@ def test_an_interrupt_kills_sentencepieces_process(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(texts=[SAMPLE], model="unigram", progress=progress)
     assert [process.is_alive() for process in started] == [False]
+
+
+def test_threads_share_one_pool_and_may_outlive_the_main_one(in_tmp):
+    printed = script("""
+        import threading
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(4) as threads:
+            print(all(threads.map(lambda _: is_right(), range(4))))
+        print(len(multiprocessing.active_children()))
+
+        def across_the_end():
+            yield from lines
+            started.set()
+            threading.main_thread().join()
+            yield from lines
+
+        def late():
+            ids = tok.encode_batch(across_the_end(), threads=2).ids
+            print(ids.tolist() == expected * 2, is_right())
+
+        started = threading.Event()
+        threading.Thread(target=late).start()
+        started.wait()
+    """)
+    assert printed == ["True", "2", "True", "True"]
+
+
+@posix_only
+def test_workers_end_with_a_parent_that_is_killed(in_tmp):
+    texts = "(line or os.kill(os.getpid(), 9) for line in [*lines * 3, ''])"
+    body = f"tok.encode_batch({texts}, threads=2)"
+    Path("job.py").write_text(PRELUDE + body, encoding="utf-8")
+    # This returns only when every process that shares the pipes has ended.
+    result = subprocess.run([sys.executable, "job.py"], capture_output=True, timeout=30)
+    assert result.returncode == -9

@@ -6,7 +6,7 @@ import json
 import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from subword import _core, folder
 from subword.errors import LoadError, OptionError
@@ -85,6 +85,16 @@ def read_japanese(
     }
     kept = {key: config[key] for key in folder.KEPT_SETTINGS if key in config}
     return _dump(spec), folder.config_of_roles(roles) | kept, notes, mecab
+
+
+def read_live_japanese(
+    live: Any, mecab_dict: Name | None, user_dict: Name | None
+) -> tuple[bytes, Json, Json, Json]:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as saved:
+        live.save_pretrained(saved)
+        return read_japanese(Path(saved) / folder.VOCAB_TXT, mecab_dict, user_dict)
 
 
 def write_japanese(path: Path, core: Engine, config: Json, notes: Json) -> None:
@@ -212,28 +222,38 @@ def _added_tokens(
     file: Path, config: Json, vocab: Mapping[str, int], with_roles: Iterable[str]
 ) -> list[Json]:
     """The class finds all of them before it normalises."""
-    extra = config.get("additional_special_tokens") or config.get("extra_special_tokens") or []
     older = folder.read_object(file.with_name(folder.ADDED_TOKENS))
     try:
-        special = [*with_roles, *(one if isinstance(one, str) else one["content"] for one in extra)]
+        special = list(with_roles)
+        for extra in (config.get(key) or [] for key in folder.EXTRA_SPECIAL):
+            tokens = extra.values() if isinstance(extra, dict) else extra
+            special += [one if isinstance(one, str) else one["content"] for one in tokens]
         listed = config.get("added_tokens_decoder") or {
             id_: {"content": text, "special": text in special} for text, id_ in older.items()
         }
-        tokens = {text: {"content": text, "special": True} for text in special if text in vocab}
+        found = {text: {"content": text, "special": True} for text in special if text in vocab}
+        # A special token that is listed nowhere else takes the next free id.
+        known = {one["content"] for one in listed.values()}
+        new = [text for text in dict.fromkeys(special) if text not in vocab and text not in known]
         next_id = len(vocab)
         for id_ in sorted(listed, key=int):
             text = listed[id_]["content"]
             if int(id_) != vocab.get(text, next_id):
-                raise _unsupported(f"the added token {text!r} at id {id_}")
+                raise LoadError(
+                    f"the added token {text!r} has the id {id_}, where vocab.txt and the tokens"
+                    f" before it give {vocab.get(text, next_id)}. Mend one of them"
+                )
             next_id += text not in vocab
             is_special = text in special or bool(listed[id_].get("special"))
-            tokens[text] = listed[id_] | {
+            found[text] = listed[id_] | {
                 "id": int(id_),
                 "normalized": False,
                 "special": is_special,
             }
+        for id_, text in enumerate(new, next_id):
+            found[text] = {"id": id_, "content": text, "special": True}
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         if isinstance(error, LoadError):
             raise
-        raise LoadError(f"the added tokens in {folder.CONFIG} are damaged. Mend them") from None
-    return list(tokens.values())
+        raise LoadError("its lists of added and special tokens are damaged. Mend them") from None
+    return list(found.values())

@@ -38,11 +38,15 @@ class History(list[Merge]):
         if not counts:
             return cls()
         pairs, pieces = notes.get("merge_pairs") or core.merge_pairs(), core.pieces()
-        # Notes that were left beside another tokenizer.json are not its history.
+        # Notes that were left beside another vocabulary are not its history.
         if len(pairs) != len(counts) or max(map(max, pairs)) >= len(pieces):
             return cls()
         sides = zip(pairs, counts, strict=True)
-        return cls(Merge(pieces[left], pieces[right], count) for (left, right), count in sides)
+        history = cls(Merge(pieces[left], pieces[right], count) for (left, right), count in sides)
+        if "merge_pairs" in notes:
+            made = {left + right.removeprefix("##") for left, right, _ in history}
+            return history if made <= set(pieces) else cls()
+        return history
 
     def _rows(self, limit: int) -> list[tuple[str, ...]]:
         return [

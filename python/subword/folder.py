@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +25,8 @@ JAPANESE_CLASS = "BertJapaneseTokenizer"
 _ROLES_FILE = "special_tokens_map.json"
 _TEMPLATE_FILE = "chat_template.jinja"
 COMPANIONS = (CONFIG, NOTES, _ROLES_FILE, _TEMPLATE_FILE)
+
+EXTRA_SPECIAL = ("additional_special_tokens", "extra_special_tokens")
 
 KEPT_SETTINGS = (
     "chat_template",
@@ -128,7 +130,9 @@ def read_companions(file: Path) -> tuple[Json, Json]:
             f" version {FORMAT_VERSION}. Upgrade subword"
         )
     if "added_tokens_decoder" not in config:
-        config = config_of_roles(roles_in(read_object(file.with_name(_ROLES_FILE)))) | config
+        older = read_object(file.with_name(_ROLES_FILE))
+        extra = {key: older[key] for key in EXTRA_SPECIAL if key in older}
+        config = config_of_roles(roles_in(older)) | extra | config
     if (template := file.with_name(_TEMPLATE_FILE)).exists():
         config["chat_template"] = read_bytes(template).decode("utf-8-sig", "replace")
     return config, notes
@@ -171,8 +175,11 @@ def write(folder: Path, contents: Contents, name: str = TOKENIZER) -> None:
         for own_name, data in files.items():
             _write_to_disk(staging / own_name, data)
         if folder.is_dir():
-            # An older tokenizer.json goes in any case, or it would be taken for the new one's.
-            _swap_in(staging, folder, list(files | {TOKENIZER: b""}))
+            # The older tokenizer's main file goes too, or it would be taken for the new one's.
+            older = [TOKENIZER]
+            with suppress(LoadError):
+                older += [VOCAB_TXT] if is_bert_japanese(folder) else []
+            _swap_in(staging, folder, list(dict.fromkeys([*files, *older])))
         else:
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)

@@ -63,6 +63,9 @@ def load(
         ]:
             raise OptionError(f"{extra[0]} does not apply to this kind of tokenizer. Leave it out")
 
+    if type(source).__name__ == folder.JAPANESE_CLASS:
+        allow_only("mecab_dict", "user_dict")
+        return from_contents(*bert.read_live_japanese(source, mecab_dict, user_dict))
     if not isinstance(source, str | os.PathLike):
         allow_only()
         return source if isinstance(source, Tokenizer) else _from_object(source)
@@ -90,7 +93,8 @@ def load(
         elif mecab_dict is not None or user_dict is not None:
             mecab = json.loads(core.mecab)
             moved = Dictionaries.recall(mecab["dictionary"], mecab_dict, user_dict)
-            return from_contents(*contents, mecab | {"dictionary": moved.record})
+            record = {"dictionary": moved.record}
+            return from_contents(*contents._replace(notes=contents.notes | record), mecab | record)
         return Tokenizer(core, contents.config, contents.notes)
     except LoadError as error:
         raise LoadError(f"{file}: {error}") from None
@@ -115,12 +119,6 @@ def _find(source: str | os.PathLike[str]) -> Path:
 
 def _from_object(live: Any) -> Tokenizer:
     """A tokenizer of the tokenizers library, or one of transformers that wraps one."""
-    if type(live).__name__ == folder.JAPANESE_CLASS:
-        import tempfile
-
-        with tempfile.TemporaryDirectory() as saved:
-            live.save_pretrained(saved)
-            return load(Path(saved))
     backend = getattr(live, "backend_tokenizer", live)
     if not hasattr(backend, "to_str"):
         raise TypeError(

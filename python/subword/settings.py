@@ -55,11 +55,11 @@ class Settings(NamedTuple):
         one_of("normalize", self.normalize, (None, *NORMAL_FORMS))
         one_of("mecab", self.mecab, (None, *MECAB_USES))
         one_of("score", self.score, SCORES)
+        self._check_model_takes_them()
         if (self.merges is None) == (self.vocab_size is None):
             raise OptionError(
                 "give either merges (--merges 32000, say) or vocab_size, but not both"
             )
-        self._check_model_takes_them()
 
         special, roles = self.special_tokens, default_roles(self.special_tokens) | self.roles
         # Without one, text that the vocabulary lacks would vanish. Unigram's format requires it.
@@ -84,8 +84,8 @@ class Settings(NamedTuple):
 
     def _check_model_takes_them(self) -> None:
         model = self.model
-        if model == "unigram" and self.merges is not None:
-            raise OptionError("Unigram has no merges. Give vocab_size (--vocab-size) instead")
+        if model == "unigram" and (self.merges is not None or self.vocab_size is None):
+            raise OptionError("Unigram has no merges. Give vocab_size (--vocab-size 32000, say)")
         if model != "wordpiece" and self.score != "frequency":
             raise OptionError(f"score is for the model wordpiece, not {model}. Leave it out")
         if model != "bpe" and not self.whole_chars:

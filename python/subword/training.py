@@ -137,7 +137,7 @@ def train(
         else:
             text_bytes = trainer.add_words(_checked_words(words))
             if not trainer.has_words:
-                raise InputError("words is empty: there is no word with a count above zero")
+                raise InputError("words is empty, or has only special tokens and counts of zero")
         core, outcome = _learn(trainer, model, report)
 
     if shortfall := _shortfall(settings, outcome, core.vocab_size):

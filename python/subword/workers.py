@@ -9,6 +9,8 @@ import multiprocessing
 import multiprocessing.util
 import os
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager
@@ -26,7 +28,8 @@ POLL_SECONDS = 0.2
 # Python would look for modules in the working folder, where a tokenize.py is likely.
 _SAFE_PATH = {"PYTHONSAFEPATH": "1"}
 
-_shared: dict[tuple[int, int], Pool] = {}
+_shared: dict[int, Pool] = {}
+_starting = threading.RLock()
 
 
 class Pool:
@@ -37,19 +40,22 @@ class Pool:
             self._executor = loky.ProcessPoolExecutor(
                 size,
                 timeout=IDLE_SECONDS,
-                initializer=signal.signal,
-                initargs=(signal.SIGINT, signal.SIG_IGN),
+                initializer=_begin_work,
+                initargs=(os.getpid(),),
                 env=_SAFE_PATH,
             )
-        self._is_new = True
         self.is_broken = False
         # A child of multiprocessing runs no atexit hook before it waits for its own children.
         self.close = multiprocessing.util.Finalize(None, self._kill, exitpriority=100)
 
-    def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        with self._reporting(), _inherited_by_children(self._is_new):
-            self._is_new = False
-            future: Future[T] = self._executor.submit(function, *arguments)
+    def submit(self, function: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        try:
+            with self._reporting(), _inherited_by_children():
+                future = self._executor.submit(function)
+        except RuntimeError:
+            # The main thread has ended, and with it the executor, but this one goes on.
+            future.set_result(function())
         return future
 
     def result(self, future: Future[T]) -> T:
@@ -70,27 +76,44 @@ class Pool:
             ) from error
 
 
-def _disown_workers() -> None:
-    """After a bare fork, multiprocessing would wait at exit for the parent's workers, and fail."""
+def _begin_work(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends if that is killed."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(POLL_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On Windows, a launcher may stand between the two, and the id never changes.
+    if os.name == "posix":
+        threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _forget_parents_pools() -> None:
+    """A forked child has none of their threads, and must not wait at exit for their workers."""
+    global _starting
+    _starting = threading.RLock()
+    _shared.clear()
     children: set[object] = getattr(multiprocessing.process, "_children", set())
     children -= {child for child in children if type(child).__module__.startswith("loky.")}
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_disown_workers)
+    os.register_at_fork(after_in_child=_forget_parents_pools)
 
 
 def can_start() -> bool:
     """A daemon, such as a worker of PyTorch's DataLoader, may have no children."""
-    return not multiprocessing.current_process().daemon
+    return not multiprocessing.current_process().daemon and threading.main_thread().is_alive()
 
 
 def shared_pool(size: int) -> Pool:
-    """A pool that outlives the call. A forked child lacks its threads, and so gets another."""
-    key = (os.getpid(), size)
-    if key not in _shared or _shared[key].is_broken:
-        _shared[key] = Pool(size)
-    return _shared[key]
+    """A pool that outlives the call."""
+    with _starting:
+        if size not in _shared or _shared[size].is_broken:
+            _shared[size] = Pool(size)
+        return _shared[size]
 
 
 def run_apart(function: Callable[[], T], waiting: Callable[[], object]) -> T:
@@ -108,19 +131,16 @@ def run_apart(function: Callable[[], T], waiting: Callable[[], object]) -> T:
 
 
 @contextmanager
-def _inherited_by_children(needed: bool = True) -> Iterator[None]:
+def _inherited_by_children() -> Iterator[None]:
     """Processes that start meanwhile get a safe path, and print nothing on an early Ctrl-C."""
-    if not needed:
-        yield
-        return
-    added = {name: value for name, value in _SAFE_PATH.items() if name not in os.environ}
-    set_mask: Any = getattr(signal, "pthread_sigmask", None)
-    before = set_mask and set_mask(signal.SIG_BLOCK, [signal.SIGINT])
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
-        if set_mask:
-            set_mask(signal.SIG_SETMASK, before)
+    set_mask: Any = getattr(signal, "pthread_sigmask", lambda *_: None)
+    with _starting:
+        added = {name: value for name, value in _SAFE_PATH.items() if name not in os.environ}
+        before = set_mask(getattr(signal, "SIG_BLOCK", 0), [signal.SIGINT])
+        os.environ.update(added)
+        try:
+            yield
+        finally:
+            for name in added:
+                del os.environ[name]
+            set_mask(getattr(signal, "SIG_SETMASK", 0), before)

@@ -3,6 +3,7 @@
 import shlex
 import time
 import warnings
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,18 @@ def _limit(_: object, __: object, value: str) -> int | None:
     return int(value) if value.isdecimal() else None
 
 
-@click.command()
+class _Command(click.Command):
+    """In `--mecab corpus.txt`, the flag has no value."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = [
+            "--mecab=always" if arg == "--mecab" and following not in MECAB_USES else arg
+            for arg, following in zip_longest(args, args[1:])
+        ]
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Command)
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("--merges", type=int, metavar="N", help="How many merges to learn.")
 @click.option("--vocab-size", type=int, metavar="N", help="The most ids, in place of --merges.")
@@ -50,9 +62,6 @@ def _limit(_: object, __: object, value: str) -> int | None:
 @click.option(
     "--mecab",
     type=click.Choice(MECAB_USES),
-    is_flag=False,
-    flag_value="always",
-    metavar="[always|training]",
     help="Cut Japanese into words: always, or only in training. Alone, it means always.",
 )
 @options.dictionaries

@@ -64,7 +64,8 @@ class Job:
     def _send(self) -> None:
         # One long document makes all its requests at once, and sent ones are hard to take back.
         while self._pool and self._unsent and len(self._sent) < 8 * self._threads:
-            self._sent.append(self._pool.submit(_reply, self._key, self._unsent.popleft()))
+            work = functools.partial(_reply, self._key, self._unsent.popleft())
+            self._sent.append(self._pool.submit(work))
 
     def next_reply(self) -> bytes:
         if self._pool is None:

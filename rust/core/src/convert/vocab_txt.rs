@@ -88,7 +88,10 @@ impl Tokenizer {
         let mut file = String::new();
         for id in 0..self.vocab.size() {
             let token = self.vocab.spelling(id as u32);
-            if self.vocab.kind(id) != Kind::Text || token.contains('\n') || token.ends_with('\r') {
+            if self.vocab.kind(id) != Kind::Text
+                || token.contains('\n')
+                || token.ends_with(['\r', ' ', '\t'])
+            {
                 return Err(format!("id {id} is not a token of the model that fits on a line"));
             }
             file.extend([&token, "\n"]);

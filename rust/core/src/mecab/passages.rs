@@ -15,7 +15,7 @@ const LONGEST_PASSAGE: usize = 60_000;
 /// MeCab takes quadratic time over a run of one kind of character.
 const LONGEST_RUN: usize = 512;
 
-/// How many characters MeCab sees beyond a seam, so that the seam changes no word.
+/// How many characters MeCab sees beyond a seam, so that in real text the seam changes no word.
 const MARGIN: usize = 48;
 
 /// About 20 ms of work: enough to repay sending it to another process.

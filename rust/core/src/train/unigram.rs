@@ -3,6 +3,7 @@
 //! The candidates are the tokens of a longer run of BPE. From word counts, sentencepiece's own search
 //! misses whole words such as " from", and first writes out each word as often as it occurs.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -24,9 +25,13 @@ const UNSAFE: [char; 8] = [' ', '\t', '\n', '\r', '\0', '▁', '▅', '<'];
 /// A longer word is given in parts, to bound its lattice.
 const LONGEST_WORD: usize = 1024;
 
+/// Counts are scaled down to about this total, since sentencepiece's sums overflow.
+const MOST_WEIGHT: u64 = 1 << 48;
+
 pub struct UnigramJob {
     trainer: Arc<Trainer>,
     report: Report,
+    chars: Vec<char>,
     stand_ins: Vec<char>,
     /// Each has lines of a text, a tab and its count. The words are sorted.
     pub words: String,
@@ -45,13 +50,14 @@ impl UnigramJob {
         if stand_ins.len() < UNSAFE.len() {
             return Err(Error::Input("the corpus has nearly every code point. Is it text?".into()));
         }
+        let scale = counts.weight().div_ceil(MOST_WEIGHT).max(1);
         let write = |table: &mut String, (text, count): (&[u8], u64)| {
             let text = str::from_utf8(text).expect("words are valid UTF-8");
             for part in text.split(|c| !is_kept[c as usize]) {
                 let mut chars = part.chars().map(|c| swap(c, &UNSAFE, &stand_ins)).peekable();
                 while chars.peek().is_some() {
                     table.extend(chars.by_ref().take(LONGEST_WORD));
-                    _ = writeln!(table, "\t{}", count.min(i64::MAX as u64));
+                    _ = writeln!(table, "\t{}", count.div_ceil(scale));
                 }
             }
         };
@@ -70,16 +76,26 @@ impl UnigramJob {
         vocabulary.merged_tokens().for_each(|token| write(&mut candidates, token));
 
         let report = Report { distinct_words, wanted, characters, ..Report::default() };
-        Ok(Self { trainer: Arc::clone(trainer), report, stand_ins, words, candidates })
+        Ok(Self { trainer: Arc::clone(trainer), report, chars: kept, stand_ins, words, candidates })
     }
 
     /// Makes the tokenizer from sentencepiece's pieces and their scores.
     pub fn finish(self, mut pieces: Vec<(String, f64)>) -> Result<(Tokenizer, Report)> {
-        let Self { trainer, mut report, stand_ins, .. } = self;
-        for (piece, _) in &mut pieces {
+        let Self { trainer, mut report, chars, stand_ins, .. } = self;
+        let mut missing = BTreeSet::from_iter(chars);
+        pieces.retain_mut(|(piece, _)| {
             *piece = piece.chars().map(|c| swap(c, &stand_ins, &UNSAFE)).collect();
-            report.learned += usize::from(piece.chars().count() > 1);
-        }
+            if let Ok(c) = piece.parse() {
+                return missing.remove(&c);
+            }
+            // The best come first, and the worst make room for any missing characters.
+            let has_room = report.learned < report.wanted;
+            report.learned += usize::from(has_room);
+            has_room
+        });
+        // sentencepiece rounds its coverage, so it drops characters rarer than 1 in 30 million.
+        let lowest = pieces.iter().map(|&(_, score)| score).fold(0.0, f64::min);
+        pieces.extend(missing.into_iter().map(|c| (c.into(), lowest - 1.0)));
         let unused = AtomicU64::default();
         let mut vocabulary = Vocabulary::new(&trainer, &unused);
         vocabulary.add_pieces(&pieces);
