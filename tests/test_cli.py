@@ -181,6 +181,7 @@ def test_a_closed_pipe_is_quiet(in_tmp):
 
 
 def test_starting_imports_no_heavy_library():
-    heavy = {"numpy", "tqdm", "xopen", "huggingface_hub", "sentencepiece"}
+    heavy = {"numpy", "tqdm", "xopen", "huggingface_hub", "sentencepiece", "fugashi", "loky"}
+    heavy |= {"jinja2", "matplotlib"}
     script = f"import sys, subword.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"

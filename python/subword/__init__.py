@@ -7,15 +7,18 @@
 """
 
 from subword._core import VERSION as __version__
+from subword.comparison import Comparison, compare
 from subword.errors import Error, InputError, LoadError, OptionError, ShortfallWarning
 from subword.explanation import Explanation, History
 from subword.loading import load
 from subword.results import Batch, DecodeStream, Tokens
 from subword.tokenizer import Tokenizer
 from subword.training import train
+from subword.view import View, show
 
 __all__ = [
     "Batch",
+    "Comparison",
     "DecodeStream",
     "Error",
     "Explanation",
@@ -26,7 +29,10 @@ __all__ = [
     "ShortfallWarning",
     "Tokenizer",
     "Tokens",
+    "View",
     "__version__",
+    "compare",
     "load",
+    "show",
     "train",
 ]

@@ -1,6 +1,6 @@
 """The Rust core. It is private: the rest of the package checks arguments for it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Final, Self, SupportsIndex, final
 
 import numpy as np
@@ -10,6 +10,7 @@ from subword.corpus import Input
 from subword.explanation import Stage
 from subword.mecab import Analyzer
 from subword.model_inputs import Shape
+from subword.tokenizer import Engine
 
 __all__ = [
     "CHUNK_BYTES",
@@ -22,6 +23,9 @@ __all__ = [
     "Tokenizer",
     "Trainer",
     "printable",
+    "scripts_of",
+    "survey",
+    "writing_of",
 ]
 
 VERSION: Final[str]
@@ -30,6 +34,21 @@ PYTHON_SPACES: Final[str]
 
 def printable(text: str) -> str:
     """Spells out whatever could act on a terminal, apart from newlines and tabs."""
+
+def survey(
+    engines: Sequence[Engine],
+    words: Engine,
+    input: Input,
+    threads: int | None,
+    progress: Callable[[int], object],
+) -> tuple[str, list[NDArray[np.uint64]]]:
+    """Returns the core's `measure::Sums` as JSON, and how often each engine gave each id."""
+
+def scripts_of(tokens: list[bytes]) -> tuple[list[str], NDArray[np.uint8]]:
+    """Returns the names of scripts, and each token's place among them."""
+
+def writing_of(text: str) -> str:
+    """The name of the core's `measure::Writing`."""
 
 @final
 class Trainer:
@@ -94,6 +113,9 @@ class Tokenizer:
     def merges(self) -> list[tuple[bytes, bytes]]: ...
     def merge_pairs(self) -> list[list[int]]: ...
     def pieces(self) -> list[str]: ...
+    def bare_tokens(self, ids: Sequence[int]) -> list[bytes]:
+        """Their text, less what marks the start or the rest of a word."""
+
     def explain(self, text: str) -> list[tuple[str, list[Stage]]]: ...
     def special_tokens(self) -> list[tuple[str, int]]: ...
     def encode(self, text: str, add_special_tokens: bool, parse_special: bool) -> list[int]: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import re
@@ -48,6 +49,37 @@ def load(
     >>> subword.load("my-tokenizer").encode("low lows")
     [257, 258, 82]
     """
+    tok = _load(source, split, pattern, lowercase, special_tokens, mecab_dict, user_dict)
+    if isinstance(source, str | os.PathLike):
+        tok._name = str(source)
+    elif name := getattr(source, "name_or_path", None):
+        tok._name = str(name)
+    return tok
+
+
+def load_cached(source: str | os.PathLike[str]) -> Tokenizer:
+    """As `load`, but the last few are kept for as long as their files do not change."""
+    file = _find(source)
+    files = [file, *map(file.with_name, (*folder.COMPANIONS, folder.ADDED_TOKENS))]
+    stats = [one.stat() for one in files if one.exists()]
+    marks = tuple((s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats)
+    return _load_once(source if isinstance(source, str) else Path(source), marks)
+
+
+@functools.lru_cache(maxsize=8)
+def _load_once(source: str | Path, _marks: object) -> Tokenizer:
+    return load(source)
+
+
+def _load(
+    source: object,
+    split: str | None,
+    pattern: str | None,
+    lowercase: bool | None,
+    special_tokens: Special | None,
+    mecab_dict: Name | None,
+    user_dict: Name | None,
+) -> Tokenizer:
     given = {
         "split": split,
         "pattern": pattern,

@@ -71,6 +71,9 @@ class SentencePieceEngine:
     def pieces(self) -> list[str]:
         return self._pieces
 
+    def bare_tokens(self, ids: Iterable[int]) -> list[bytes]:
+        return [re.sub(rb"^ (?=[^ ])", b"", self._bytes(id_)) for id_ in ids]
+
     def explain(self, text: str) -> NoReturn:
         raise OptionError("sentencepiece shows no steps. Load the model's tokenizer.json instead")
 
@@ -153,6 +156,15 @@ class SentencePieceEngine:
         spans = [self.tokenize(text, False, parse_special) for text in texts]
         places = [(*span, word) for one in spans for span, word in zip(*one[2:], strict=True)]
         return _flatten([one.ids for one in spans]), np.array(places, np.int64)
+
+    def survey(self, texts: list[str]) -> tuple[Rows, NDArray[np.int64], list[bool]]:
+        """For the core's survey: all ids, their places, and whether each text comes back."""
+        found = self._processor.encode(texts, return_type="offset_mapping")
+        rows = [one["ids"] for one in found]
+        edges = chain.from_iterable(chain.from_iterable(one["offsets"] for one in found))
+        places = np.pad(np.fromiter(edges, np.int64).reshape(-1, 2), ((0, 0), (0, 1)))
+        came_back = list(map(operator.eq, self._processor.decode(rows), texts))
+        return _flatten(rows), places.ravel(), came_back
 
     def count_all(
         self,

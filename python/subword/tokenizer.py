@@ -39,7 +39,7 @@ class Tokenizer:
     a special token into that token; without it, text is only ever text.
     """
 
-    __slots__ = ("_config", "_core", "_frame", "_notes", "_role_ids", "_roles", "_special")
+    __slots__ = ("_config", "_core", "_frame", "_name", "_notes", "_role_ids", "_roles", "_special")
 
     def __init__(self, core: Engine, config: folder.Json, notes: folder.Json) -> None:
         if isinstance(core, _core.Tokenizer) and core.mecab:
@@ -47,6 +47,8 @@ class Tokenizer:
         self._core = core
         self._config = config
         self._notes = notes
+        self._name = self._kind()
+        """What a comparison calls it."""
         self._frame = core.frame()
         self._special = dict(core.special_tokens())
         self._roles = folder.roles_in(config) or default_roles(self._special)
@@ -317,14 +319,17 @@ class Tokenizer:
         return folder.Contents(self._core.to_json(), config, self._notes)
 
     def __reduce__(self) -> tuple[object, ...]:
+        slots = (None, {"_name": self._name})
         if isinstance(self._core, _core.Tokenizer):
-            return from_contents, (self._core.to_json(), self._config, self._notes)
-        return from_sentencepiece, (self._core.model,)
+            return from_contents, (self._core.to_json(), self._config, self._notes), slots
+        return from_sentencepiece, (self._core.model,), slots
 
     def __repr__(self) -> str:
         merges = f", {self._core.merge_total:,} merges" if self._core.merge_total else ""
-        kind = self._core.model_name + (" with MeCab" if self._core.mecab else "")
-        return f"<subword.Tokenizer: {kind}, {self.vocab_size:,} ids{merges}>"
+        return f"<subword.Tokenizer: {self._kind()}, {self.vocab_size:,} ids{merges}>"
+
+    def _kind(self) -> str:
+        return self._core.model_name + (" with MeCab" if self._core.mecab else "")
 
 
 def from_contents(

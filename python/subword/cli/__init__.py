@@ -8,6 +8,7 @@ import click
 
 from subword import _core
 from subword.cli.coding import count, decode, encode
+from subword.cli.compare import compare, show
 from subword.cli.convert import convert
 from subword.cli.explain import explain
 from subword.cli.output import say
@@ -18,12 +19,12 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[train, encode, decode, count, explain, convert],
+    commands=[train, encode, decode, count, show, compare, explain, convert],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(_core.VERSION, prog_name="subword")
 def cli() -> None:
-    """Train and run tokenizers, exactly and fast.
+    """Train, run and compare tokenizers, exactly and fast.
 
     \b
     Example:

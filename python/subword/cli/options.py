@@ -12,6 +12,7 @@ import click
 from subword import folder
 from subword.cli.output import say
 from subword.corpus import DOCUMENTS
+from subword.lineup import distinct_names
 from subword.settings import ROLES
 from subword.tokenizer import FOLDER_FORMATS
 
@@ -83,13 +84,22 @@ def free_output(path: Path, force: bool, format: str = "folder") -> Path:
 
 def named_paths(arguments: Sequence[str]) -> list[tuple[str, str]]:
     """Each CORPUS argument's name and path. A path with no `name=` is its own name."""
-    pairs = []
-    for argument in arguments or ["-"]:
-        match = None if os.path.lexists(argument) else re.fullmatch(r"([\w.-]+)=(.+)", argument)
-        pairs.append((match[1], match[2]) if match else (argument, argument))
+    pairs = [_name_and_value(argument) for argument in arguments or ["-"]]
     if any(path == "-" for _, path in pairs) and sys.stdin.isatty():
         say("Reading standard input. End it with Ctrl-D (Ctrl-Z on Windows).", err=True)
     return pairs
+
+
+def named_tokenizers(arguments: Sequence[str]) -> dict[str, str] | None:
+    """Each TOKENIZER argument under its name, or `None` for the defaults."""
+    pairs = [_name_and_value(argument) for argument in arguments]
+    names = distinct_names(name for name, _ in pairs)
+    return {name: source for name, (_, source) in zip(names, pairs, strict=True)} or None
+
+
+def _name_and_value(argument: str) -> tuple[str, str]:
+    match = None if os.path.lexists(argument) else re.fullmatch(r"([\w.-]+)=(.+)", argument)
+    return (match[1], match[2]) if match else (argument, argument)
 
 
 def sources(arguments: Sequence[str]) -> dict[str, list[str]]:

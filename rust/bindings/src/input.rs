@@ -83,6 +83,11 @@ impl Chunks {
         })
     }
 
+    pub fn of_whole_documents(input: Input) -> PyResult<Self> {
+        let never_cuts = Segmenter::new(Vec::new(), Default::default(), Default::default());
+        Self::new(input, &Arc::new(never_cuts.map_err(to_python)?))
+    }
+
     fn next_chunk(&mut self, py: Python) -> PyResult<Option<Chunk>> {
         loop {
             py.check_signals()?;
@@ -131,9 +136,7 @@ pub struct DocumentReader(Chunks);
 impl DocumentReader {
     #[new]
     fn new(input: Input) -> PyResult<Self> {
-        let never_cuts = Segmenter::new(Vec::new(), Default::default(), Default::default())
-            .map_err(to_python)?;
-        Ok(Self(Chunks::new(input, &Arc::new(never_cuts))?))
+        Chunks::of_whole_documents(input).map(Self)
     }
 
     fn __iter__(this: PyRef<Self>) -> PyRef<Self> {
@@ -141,15 +144,17 @@ impl DocumentReader {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Vec<Bound<'py, PyString>>>> {
-        let Some(chunk) = self.0.next_chunk(py)? else { return Ok(None) };
-        let mut documents = Vec::new();
-        let gather = |text: &str, _| {
-            documents.push(PyString::new(py, text));
-            Ok(())
-        };
-        chunk.for_each_document(gather).map_err(to_python)?;
-        Ok(Some(documents))
+        self.0.next_chunk(py)?.map(|chunk| documents_of(py, &chunk).map_err(to_python)).transpose()
     }
+}
+
+pub fn documents_of<'py>(py: Python<'py>, chunk: &Chunk) -> Result<Vec<Bound<'py, PyString>>> {
+    let mut documents = Vec::new();
+    chunk.for_each_document(|text, _| {
+        documents.push(PyString::new(py, text));
+        Ok(())
+    })?;
+    Ok(documents)
 }
 
 /// A cursor's strings while the GIL is held. Bound handles are cheaper to drop, which shows on short lines.

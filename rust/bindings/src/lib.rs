@@ -9,6 +9,7 @@ mod input;
 mod job;
 mod mecab;
 mod spans;
+mod survey;
 mod tokenizer;
 mod trainer;
 
@@ -24,6 +25,8 @@ mod _core {
     use crate::input::DocumentReader;
     #[pymodule_export]
     use crate::spans::Spans;
+    #[pymodule_export]
+    use crate::survey::{scripts_of, survey, writing_of};
     #[pymodule_export]
     use crate::tokenizer::Tokenizer;
     #[pymodule_export]

@@ -7,7 +7,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use subword_core::corpus::Chunk;
-use subword_core::mecab::{Cuts, Passages};
+use subword_core::mecab::{Cuts, Passages, Reader};
 use subword_core::parallel::all_cores;
 use subword_core::{Result, Segmenter};
 
@@ -19,29 +19,38 @@ const CHUNK_BYTES_PER_REQUEST_BYTE: usize = 4;
 /// What even an empty chunk counts as.
 const CHUNK_OVERHEAD: usize = 1024;
 
-/// A segmenter that uses MeCab, and what runs MeCab for it.
+/// Segmenters that use MeCab with one dictionary, and what runs MeCab for them.
 pub struct Cutter {
-    pub segmenter: Arc<Segmenter>,
+    pub readers: Vec<Reader>,
     pub analyzer: Py<PyAny>,
 }
 
 impl Cutter {
-    /// The cuts of one short text, made in this process.
+    pub fn new(segmenter: &Arc<Segmenter>, analyzer: Py<PyAny>) -> Self {
+        Self { readers: vec![Reader::of_all(segmenter)], analyzer }
+    }
+
+    pub fn clone_ref(&self, py: Python) -> Self {
+        Self { readers: self.readers.clone(), analyzer: self.analyzer.clone_ref(py) }
+    }
+
+    /// The first reader's cuts of one short text, made in this process.
     pub fn cut_text(&self, py: Python, text: &str, parse_special: bool) -> PyResult<Cuts> {
-        if !self.segmenter.mecab().is_some_and(|mecab| mecab.may_cut(text)) {
+        if !self.readers[0].mecab().may_cut(text) {
             return Ok(Cuts::default());
         }
-        let mut passages = Passages::new(&self.segmenter, parse_special);
+        let mut passages = Passages::new(&self.readers, parse_special);
         passages.add_document(text).map_err(to_python)?;
-        let analyzer = self.analyzer.bind(py);
-        cuts_of(&passages, |request| analyzer.call_method1(intern!(py, "reply"), (request,)))
+        let reply =
+            |request: &[u8]| self.analyzer.bind(py).call_method1(intern!(py, "reply"), (request,));
+        Ok(cuts_of(&passages, reply)?.swap_remove(0))
     }
 }
 
 fn cuts_of<'py>(
     passages: &Passages,
     reply: impl Fn(&[u8]) -> PyResult<Bound<'py, PyAny>>,
-) -> PyResult<Cuts> {
+) -> PyResult<Vec<Cuts>> {
     let replies =
         passages.requests().iter().map(|request| Ok(reply(request.as_bytes())?.extract()?));
     let replies = replies.collect::<PyResult<Vec<PyBackedBytes>>>()?;
@@ -56,7 +65,7 @@ pub struct CutChunks<'a, I> {
     threads: Option<usize>,
     /// `subword.mecab.Job` and how far it may be ahead, once there is work for one.
     job: Option<(Py<PyAny>, usize)>,
-    waiting: VecDeque<(Chunk, Passages)>,
+    waiting: VecDeque<(Chunk, Passages<'a>)>,
     request_bytes: usize,
     chunk_bytes: usize,
 }
@@ -83,12 +92,12 @@ impl<'a, I: Iterator<Item = Result<Chunk>>> CutChunks<'a, std::iter::Fuse<I>> {
     }
 }
 
-impl<I: Iterator<Item = Result<Chunk>>> CutChunks<'_, I> {
-    fn next_chunk(&mut self, cutter: &Cutter) -> Result<Option<Chunk>> {
+impl<'a, I: Iterator<Item = Result<Chunk>>> CutChunks<'a, I> {
+    fn next_chunk(&mut self, cutter: &'a Cutter) -> Result<Option<Chunk>> {
         while self.may_read_ahead()
             && let Some(chunk) = self.chunks.next().transpose()?
         {
-            let mut passages = Passages::new(&cutter.segmenter, self.parse_special);
+            let mut passages = Passages::new(&cutter.readers, self.parse_special);
             passages.add_chunk(&chunk)?;
             for request in passages.requests() {
                 Python::attach(|py| self.submit(py, cutter, request)).map_err(to_core)?;
@@ -98,12 +107,16 @@ impl<I: Iterator<Item = Result<Chunk>>> CutChunks<'_, I> {
         }
         let Some((mut chunk, passages)) = self.waiting.pop_front() else { return Ok(None) };
         self.chunk_bytes -= chunk.len() + CHUNK_OVERHEAD;
-        if let (Some((job, _)), [_, ..]) = (&self.job, passages.requests()) {
-            self.request_bytes -= passages.requests().iter().map(String::len).sum::<usize>();
-            let collect =
-                |py: Python| cuts_of(&passages, |_| job.bind(py).call_method0("next_reply"));
-            chunk.cuts = Python::attach(collect).map_err(to_core)?;
-        }
+        self.request_bytes -= passages.requests().iter().map(String::len).sum::<usize>();
+        let cuts = match (&self.job, passages.requests()) {
+            (Some((job, _)), [_, ..]) => {
+                let collect =
+                    |py: Python| cuts_of(&passages, |_| job.bind(py).call_method0("next_reply"));
+                Python::attach(collect).map_err(to_core)?
+            }
+            _ => passages.cuts(std::iter::empty())?,
+        };
+        chunk.cuts.extend(cuts);
         Ok(Some(chunk))
     }
 

@@ -51,7 +51,7 @@ impl From<subword_core::Tokenizer> for Tokenizer {
 
 impl Tokenizer {
     #[inline]
-    fn cutter(&self) -> Option<&Cutter> {
+    pub fn cutter(&self) -> Option<&Cutter> {
         let needed = self.core.segmenter().mecab();
         needed.map(|_| self.cutter.get().expect("subword.Tokenizer calls use_mecab"))
     }
@@ -168,7 +168,7 @@ impl Tokenizer {
     }
 
     fn use_mecab(&self, analyzer: Py<PyAny>) {
-        _ = self.cutter.set(Cutter { segmenter: Arc::clone(self.core.segmenter()), analyzer });
+        _ = self.cutter.set(Cutter::new(self.core.segmenter(), analyzer));
     }
 
     fn to_bert_japanese(&self) -> PyResult<(String, bool, bool, [String; 3])> {
@@ -231,6 +231,10 @@ impl Tokenizer {
         self.piece_list(py, &Vec::from_iter(0..self.core.vocab_size() as u32))
     }
 
+    fn bare_tokens(&self, ids: Vec<u32>) -> Vec<Vec<u8>> {
+        ids.into_iter().map(|id| self.core.bare_token(id)).collect()
+    }
+
     fn explain(&self, py: Python, text: &str) -> PyResult<Vec<(String, Vec<Stage>)>> {
         let words = self.core.explain(text, self.cuts(py, text, false)?).map_err(to_python)?;
         let stage = |explain::Stage { ids, rank, score }| (ids, rank, score);
@@ -256,8 +260,7 @@ impl Tokenizer {
         )?;
         let list = self.id_list(text.py(), &sink.ids);
         if sink.ids.capacity() <= SPARE_IDS {
-            sink.ids.clear();
-            sink.ends.clear();
+            sink.clear();
             SPARE_SINK.set(sink);
         }
         list

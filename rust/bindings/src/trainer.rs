@@ -31,8 +31,7 @@ impl Trainer {
     ) -> PyResult<Self> {
         let trainer = train::Trainer::new(from_json(settings)?, from_json(settings)?, shard_bytes);
         let trainer = Arc::new(trainer.map_err(to_python)?);
-        let cutter = analyzer
-            .map(|analyzer| Cutter { segmenter: Arc::clone(trainer.segmenter()), analyzer });
+        let cutter = analyzer.map(|analyzer| Cutter::new(trainer.segmenter(), analyzer));
         Ok(Self { trainer, cutter, threads, counts: Vec::new() })
     }
 

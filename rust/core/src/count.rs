@@ -126,11 +126,12 @@ struct Counter {
 }
 
 impl Worker for Counter {
+    type Input = Chunk;
     type Output = ();
 
     fn work(&mut self, mut chunk: Chunk, stop: &Stop) -> Result<()> {
         let Self { segmenter, scratch, counts } = self;
-        scratch.cuts = std::mem::take(&mut chunk.cuts);
+        scratch.cuts = chunk.cuts.pop().unwrap_or_default();
         let parse_special = chunk.may_hold(&segmenter.added.raw);
         chunk.for_each_document(|text, _| {
             segmenter.visit(text, parse_special, scratch, stop, counts)

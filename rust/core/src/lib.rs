@@ -12,6 +12,7 @@ pub mod explain;
 pub mod frame;
 pub mod layout;
 pub mod listing;
+pub mod measure;
 pub mod mecab;
 pub mod normalize;
 pub mod parallel;

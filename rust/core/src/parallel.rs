@@ -41,12 +41,13 @@ pub struct Watch<'a> {
 
 /// Something that one thread does to chunk after chunk.
 pub trait Worker: Send + 'static {
+    type Input: AsRef<Chunk> + Send + 'static;
     type Output: Send + 'static;
 
-    fn work(&mut self, chunk: Chunk, stop: &Stop) -> Result<Self::Output>;
+    fn work(&mut self, chunk: Self::Input, stop: &Stop) -> Result<Self::Output>;
 }
 
-type Task<W> = (Chunk, Sender<Result<<W as Worker>::Output>>);
+type Task<W> = (<W as Worker>::Input, Sender<Result<<W as Worker>::Output>>);
 
 impl<'a> Watch<'a> {
     /// With no number of `threads`, all cores are used.
@@ -74,7 +75,7 @@ impl<'a> Watch<'a> {
     /// The work done is counted in bytes. A small job stays on this thread. Returns the workers.
     pub fn map<W: Worker>(
         &mut self,
-        chunks: impl Iterator<Item = Result<Chunk>>,
+        chunks: impl Iterator<Item = Result<W::Input>>,
         small_job_bytes: usize,
         new_worker: impl Fn() -> W,
         mut take: impl FnMut(W::Output) -> Result<()>,
@@ -83,7 +84,7 @@ impl<'a> Watch<'a> {
         let first = chunks.next().transpose()?;
         if first
             .as_ref()
-            .is_none_or(|chunk| chunk.len() <= small_job_bytes && chunks.peek().is_none())
+            .is_none_or(|chunk| chunk.as_ref().len() <= small_job_bytes && chunks.peek().is_none())
         {
             let mut worker = new_worker();
             first.map(|chunk| take(worker.work(chunk, &self.stop)?)).transpose()?;
@@ -106,7 +107,7 @@ impl<'a> Watch<'a> {
                     crew.push(self.hire(new_worker(), Arc::clone(&queue))?);
                 }
                 let (reply, result) = mpsc::channel();
-                sent += chunk.len();
+                sent += chunk.as_ref().len();
                 waiting.push_back((result, sent));
                 tasks.send((chunk, reply)).expect("the queue is held here");
                 self.poll_if_due(done as u64)?;

@@ -6,7 +6,7 @@ use crate::encode::{self, Marker, Trim};
 use crate::frame::Frame;
 use crate::models::{Alphabet, Bpe, Merge, Model};
 use crate::spec::{MecabUse, Recipe};
-use crate::vocab::{Kind, Vocab};
+use crate::vocab::{self, Kind, Vocab};
 use crate::words::Cache;
 use crate::{Result, Segmenter};
 
@@ -105,6 +105,26 @@ impl Tokenizer {
     /// The ids of the two sides of each merge.
     pub fn merge_pairs(&self) -> impl Iterator<Item = [u32; 2]> {
         self.model.merges().iter().map(|merge| [merge.left, merge.right])
+    }
+
+    /// A token's own text, less what marks the start or the rest of a word.
+    pub fn bare_token(&self, id: u32) -> Vec<u8> {
+        let token = self.vocab.token(id);
+        let marker = self.marker.map_or('▁', |marker| marker.marker).to_string();
+        let text = match (&self.model, self.vocab.kind(id as usize), vocab::fallback_byte(token)) {
+            (_, Kind::Text, Some(byte)) if self.decoder.byte_fallback.is_some() => vec![byte],
+            (Model::WordPiece(model), ..) => token
+                .strip_prefix(model.prefix.as_bytes())
+                .filter(|rest| !rest.is_empty())
+                .unwrap_or(token)
+                .into(),
+            (_, Kind::Text, _) => self.vocab.spelling(id).replace(&marker, " ").into(),
+            _ => token.into(),
+        };
+        match &text[..] {
+            [b' ', rest @ ..] if !rest.is_empty() && rest[0] != b' ' => rest.into(),
+            _ => text,
+        }
     }
 
     pub fn piece(&self, id: u32) -> String {

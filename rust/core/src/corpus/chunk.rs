@@ -20,8 +20,8 @@ pub struct Chunk {
     pub(super) records: Records,
     pub(super) documents: Documents,
     pub(super) origin: Origin,
-    /// MeCab's, for a segmenter that uses it.
-    pub cuts: Cuts,
+    /// MeCab's, for each segmenter that uses it.
+    pub cuts: Vec<Cuts>,
 }
 
 #[derive(Clone)]
@@ -48,6 +48,12 @@ impl Origin {
             Self::Line { file, line } => format!("{file}, line {}", line + further),
             Self::Item(index) => format!("item {} of texts", index + further),
         }
+    }
+}
+
+impl AsRef<Self> for Chunk {
+    fn as_ref(&self) -> &Self {
+        self
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Options {
 /// One thread's working memory for one tokenizer. It outlives calls, to keep the cache warm.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    segment: segment::Scratch,
+    pub segment: segment::Scratch,
     /// Without offsets, and with.
     caches: [Cache; 2],
     word: word::Scratch,
@@ -88,7 +88,7 @@ impl Tokenizer {
     }
 
     /// Encodes part of a document, which may be its beginning, its end, both or neither.
-    fn encode_piece<K: Sink>(
+    pub(crate) fn encode_piece<K: Sink>(
         &self,
         text: &str,
         (begins, ends): (bool, bool),
@@ -134,7 +134,7 @@ impl Tokenizer {
         (0..1000).find_map(|_| self.idle.try_lock().ok())
     }
 
-    fn take_scratch(&self) -> Box<Scratch> {
+    pub(crate) fn take_scratch(&self) -> Box<Scratch> {
         self.idle_scratch().and_then(|mut idle| idle.pop()).unwrap_or_else(|| self.new_scratch())
     }
 
@@ -171,7 +171,7 @@ impl Tokenizer {
         scratch
     }
 
-    fn keep_scratch(&self, scratch: Box<Scratch>) {
+    pub(crate) fn keep_scratch(&self, scratch: Box<Scratch>) {
         if let Some(mut idle) = self.idle_scratch() {
             idle.push(scratch);
         }
@@ -284,11 +284,12 @@ struct ChunkEncoder<K, T> {
 }
 
 impl<K: Sink, T: Send + 'static> Worker for ChunkEncoder<K, T> {
+    type Input = Chunk;
     type Output = T;
 
     fn work(&mut self, mut chunk: Chunk, stop: &Stop) -> Result<T> {
         let scratch = self.scratch.get_or_insert_with(|| self.tokenizer.take_scratch());
-        scratch.segment.cuts = std::mem::take(&mut chunk.cuts);
+        scratch.segment.cuts = chunk.cuts.pop().unwrap_or_default();
         let mut sink = K::default();
         sink.expect(chunk.len());
         let mut begins = !chunk.resumes();

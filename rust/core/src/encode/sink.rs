@@ -65,6 +65,18 @@ pub struct Ids {
     pub ends: Vec<usize>,
 }
 
+impl Ids {
+    /// Where a finished document's ids are.
+    pub fn document(&self, index: usize) -> Range<usize> {
+        index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]
+    }
+
+    pub fn clear(&mut self) {
+        self.ids.clear();
+        self.ends.clear();
+    }
+}
+
 impl Sink for Ids {
     #[inline(always)]
     fn push(&mut self, ids: Items) {
@@ -104,6 +116,15 @@ pub struct Spans {
     /// How many the unfinished document has so far.
     chars: i64,
     words: i64,
+}
+
+impl Spans {
+    /// Forgets all documents, which must be finished.
+    pub fn clear(&mut self) {
+        self.tokens.clear();
+        self.places.clear();
+        self.converted = 0;
+    }
 }
 
 impl Sink for Spans {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use cuts::Cuts;
-pub use passages::Passages;
+pub use passages::{Passages, Reader};
 
 use crate::unicode::{self, HOLDS_JAPANESE};
 

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::{Cuts, Mecab, find_japanese};
 use crate::corpus::Chunk;
 use crate::normalize::Normalized;
@@ -21,84 +23,121 @@ const MARGIN: usize = 48;
 /// About 20 ms of work: enough to repay sending it to another process.
 const REQUEST_BYTES: usize = 128 * 1024;
 
-/// The passages of some documents. Positions count through all their normalised text.
-pub struct Passages {
-    segmenter: Arc<Segmenter>,
+/// A segmenter that uses MeCab, and the documents that it will be given.
+#[derive(Clone)]
+pub struct Reader {
+    pub segmenter: Arc<Segmenter>,
+    pub wants: fn(&str) -> bool,
+}
+
+impl Reader {
+    pub fn of_all(segmenter: &Arc<Segmenter>) -> Self {
+        Self { segmenter: Arc::clone(segmenter), wants: |_| true }
+    }
+
+    pub fn mecab(&self) -> &Mecab {
+        self.segmenter.mecab().expect("a reader uses MeCab")
+    }
+}
+
+/// The passages of some documents, for readers that share a dictionary.
+pub struct Passages<'a> {
+    readers: &'a [Reader],
     parse_special: bool,
     /// Each is passages with NUL between them. Its reply has a space after each word too.
     requests: Vec<String>,
-    places: Vec<Place>,
-    /// How much text has gone by.
-    length: usize,
+    count: usize,
+    /// For each reader: its passages, and how much normalised text has gone by.
+    places: Vec<(Vec<Place>, usize)>,
     normalized: Normalized,
 }
 
 struct Place {
+    passage: usize,
+    /// This counts through all the reader's normalised text.
     start: usize,
     /// The part of the passage that is not margin.
     own: Range<usize>,
 }
 
-impl Passages {
+impl<'a> Passages<'a> {
     /// `parse_special` must be as in the second pass.
-    pub fn new(segmenter: &Arc<Segmenter>, parse_special: bool) -> Self {
-        Self {
-            segmenter: Arc::clone(segmenter),
-            parse_special,
-            requests: Vec::new(),
-            places: Vec::new(),
-            length: 0,
-            normalized: Normalized::default(),
-        }
+    pub fn new(readers: &'a [Reader], parse_special: bool) -> Self {
+        let (requests, count, normalized) = Default::default();
+        let places = readers.iter().map(|_| Default::default()).collect();
+        Self { readers, parse_special, requests, count, places, normalized }
     }
 
     pub fn add_chunk(&mut self, chunk: &Chunk) -> Result<()> {
-        if self.segmenter.mecab.as_ref().is_some_and(|mecab| chunk.may_need(mecab)) {
+        if self.readers.iter().any(|reader| chunk.may_need(reader.mecab())) {
             chunk.for_each_document(|document, _| self.add_document(document))?;
         }
         Ok(())
     }
 
     pub fn add_document(&mut self, document: &str) -> Result<()> {
-        let Self { segmenter, parse_special, requests, places, length, normalized } = self;
-        let Some(mecab) = &segmenter.mecab else { return Ok(()) };
-        segmenter.for_each_stretch(document, *parse_special, normalized, |text| {
-            for_each_unit(mecab, text, |unit| {
-                for (seen, own) in windows(&text[unit.clone()]) {
-                    let passage = &text[unit.start..][seen.clone()];
-                    if mecab.may_cut(passage) {
-                        places.push(Place { start: *length + unit.start + seen.start, own });
-                        append(requests, passage);
+        let Self { readers, parse_special, requests, count, places, normalized } = self;
+        let mut shared = HashMap::new();
+        let mut index_of = |passage: &str| {
+            let index = match readers.len() {
+                1 => *count,
+                _ => *shared.entry(passage.to_owned()).or_insert(*count),
+            };
+            if index == *count {
+                append(requests, passage);
+                *count += 1;
+            }
+            index
+        };
+        let readers = readers.iter().zip(places).filter(|(reader, _)| (reader.wants)(document));
+        for (reader, (places, length)) in readers {
+            reader.segmenter.for_each_stretch(document, *parse_special, normalized, |text| {
+                for_each_unit(reader.mecab(), text, |unit| {
+                    for (seen, own) in windows(&text[unit.clone()]) {
+                        let start = unit.start + seen.start;
+                        let passage = &text[start..start + seen.len()];
+                        if reader.mecab().may_cut(passage) {
+                            places.push(Place {
+                                passage: index_of(passage),
+                                start: *length + start,
+                                own,
+                            });
+                        }
                     }
-                }
-            });
-            *length += text.len();
-        })
+                });
+                *length += text.len();
+            })?;
+        }
+        Ok(())
     }
 
     pub fn requests(&self) -> &[String] {
         &self.requests
     }
 
-    /// The edges of the words in MeCab's replies, which come one for each request.
-    pub fn cuts<'a>(&self, replies: impl Iterator<Item = &'a [u8]>) -> Result<Cuts> {
-        let Some(mecab) = &self.segmenter.mecab else { return Ok(Cuts::default()) };
+    /// For each reader, the edges of the words in MeCab's replies, which come one for each request.
+    pub fn cuts<'r>(&self, replies: impl Iterator<Item = &'r [u8]>) -> Result<Vec<Cuts>> {
         let passages = self.requests.iter().flat_map(|request| request.split('\0'));
-        let mut replies = replies.flat_map(|reply| reply.split(|&byte| byte == 0));
-        let mut cuts = Vec::with_capacity(self.requests.iter().map(|text| text.len() / 4).sum());
-        for (passage, Place { start, own }) in passages.zip(&self.places) {
-            let add = |at: usize| {
-                if own.contains(&at) && counts(mecab, passage, at) {
-                    cuts.push(start + at);
-                }
-            };
-            replies.next().and_then(|words| find_edges(passage, words, add)).ok_or_else(|| {
-                Error::Option(
-                    "MeCab's words are not those of the text. Is its dictionary in UTF-8?".into(),
-                )
-            })?;
-        }
-        Ok(Cuts::new(cuts))
+        let replies = replies.flat_map(|reply| reply.split(|&byte| byte == 0));
+        let answered: Vec<_> = passages.zip(replies).collect();
+        let cuts_of = |(reader, (places, _)): (&Reader, &(Vec<Place>, usize))| {
+            let mut cuts = Vec::with_capacity(places.iter().map(|place| place.own.len() / 4).sum());
+            let mecab = reader.mecab();
+            for Place { passage, start, own } in places {
+                let &(passage, words) = answered.get(*passage)?;
+                find_edges(passage, words, |at| {
+                    if own.contains(&at) && counts(mecab, passage, at) {
+                        cuts.push(start + at);
+                    }
+                })?;
+            }
+            Some(Cuts::new(cuts))
+        };
+        self.readers.iter().zip(&self.places).map(cuts_of).collect::<Option<_>>().ok_or_else(|| {
+            Error::Option(
+                "MeCab's words are not those of the text. Is its dictionary in UTF-8?".into(),
+            )
+        })
     }
 }
 

@@ -1,0 +1,92 @@
+"""`subword show` and `subword compare`"""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from subword import comparison, view
+from subword.cli import options
+from subword.cli.output import print_json, say
+from subword.comparison.result import check_suffix
+from subword.errors import InputError
+
+
+@click.command()
+@click.argument("text")
+@click.argument("tokenizers", nargs=-1, metavar="[TOKENIZER]...")
+@options.as_json
+def show(text: str, tokenizers: tuple[str, ...], as_json: bool) -> None:
+    """Line up how tokenizers cut a text.
+
+    The default is mbert, xlm-r and t5. To name a row, give name=TOKENIZER. If TEXT
+    is -, standard input is read.
+
+    \b
+    Examples:
+      subword show "自然言語処理にディープラーニングを使う"
+      subword show "unbelievable" mine=tokenizer gpt2
+    """
+    result = view.show(_read_input() if text == "-" else text, options.named_tokenizers(tokenizers))
+    if as_json:
+        print_json(result.rows)
+    else:
+        is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        click.echo(result._text(colour=sys.stdout.isatty() and not is_plain))
+
+
+def _read_input() -> str:
+    try:
+        text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(view.MAX_CHARS + 2)
+    except UnicodeDecodeError:
+        raise InputError("standard input is not UTF-8. Convert it first, as with iconv") from None
+    return text.removesuffix("\n")
+
+
+@click.command()
+@click.argument("tokenizers", nargs=-1, metavar="[TOKENIZER]...")
+@click.option(
+    "--on",
+    "corpus",
+    multiple=True,
+    metavar="[NAME=]CORPUS",
+    help="Once for each source.  [default: a small built-in sample]",
+)
+@click.option("--parallel", is_flag=True, help="The sources are translations, line for line.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Also write a .html, .json or .csv."
+)
+@click.option("--force", is_flag=True, help="Replace a file that is already there.")
+@options.reading("lines")
+@options.progress
+@options.as_json
+def compare(
+    tokenizers: tuple[str, ...],
+    corpus: tuple[str, ...],
+    output: Path | None,
+    force: bool,
+    as_json: bool,
+    **rest: Any,
+) -> None:
+    """Measure tokenizers on the same text.
+
+    The default is mbert, xlm-r and t5. To name one, give name=TOKENIZER.
+
+    \b
+    Examples:
+      subword compare tokenizer xlm-r --on held-out.txt
+      subword compare --on en=en.txt --on ja=ja.txt --parallel -o report.html
+    """
+    if output:
+        check_suffix(output)
+        output = options.free_output(output, force, "file")
+    sources = options.sources(corpus) if corpus else None
+    result = comparison.compare(options.named_tokenizers(tokenizers), sources, **rest)
+    if output:
+        result.save(output)
+    say(result._json().rstrip() if as_json else str(result))
+    if output:
+        say(f"Saved {output}", err=True)
