@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format install clean
+.PHONY: demo test lint format notebooks install clean
 
 demo: install
 	$(BIN)/python -X utf8 examples/demo.py
@@ -24,6 +24,10 @@ format: .venv/lint.stamp
 	cargo fmt
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
+
+# The notebooks are stored with their results, which the tests check.
+notebooks: install .venv/test.stamp
+	$(BIN)/python tests/test_notebooks.py
 
 # An optimised, editable build. Cargo knows when there is nothing to do.
 install: .venv/build.stamp

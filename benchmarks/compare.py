@@ -74,7 +74,9 @@ def run_here(job: str, path: Path) -> None:
 
 
 def best(jobs: list[str], path: Path, rounds: int) -> list[dict[str, float]]:
-    runs = [harness.measure(harness.OWN, __file__, "--job", job, path, path) for job in jobs * rounds]
+    runs = [
+        harness.measure(harness.OWN, __file__, "--job", job, path, path) for job in jobs * rounds
+    ]
     return [min(runs[at :: len(jobs)], key=lambda run: run["seconds"]) for at in range(len(jobs))]
 
 
@@ -97,8 +99,8 @@ def main() -> None:
         sys.exit()
     harness.set_up("test", harness.OWN)
 
-    print("| Text | `compare`, s | Peer, s | Peer | Share | Peak MB | On 5 times as much |")
-    print("|---|--:|--:|---|--:|--:|--:|")
+    print("| Text | `compare`, s | Peer, s | Peer | Share | Peak MB on 1, 5 and 15 copies |")
+    print("|---|--:|--:|---|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for corpus, job, peer in [
             (options.en, "encoding", "tokenizers, only encoding"),
@@ -106,13 +108,12 @@ def main() -> None:
         ]:
             path = head(corpus, folder)
             ours, theirs = best(["comparing", job], path, options.rounds)
-            [larger] = best(["comparing"], head(corpus, folder, copies=5), 1)
-            print(
-                f"| {corpus.stem}, {path.stat().st_size / 1e6:.0f} MB | {ours['seconds']:.2f}"
-                f" | {theirs['seconds']:.2f} | {peer} | **{ours['seconds'] / theirs['seconds']:.2f}**"
-                f" | {ours['peak']:.0f} | {larger['peak']:.0f} |",
-                flush=True,
-            )
+            larger = [best(["comparing"], head(corpus, folder, n), 1)[0] for n in (5, 15)]
+            peaks = ", ".join(f"{run['peak']:.0f}" for run in [ours, *larger])
+            text = f"{corpus.stem}, {path.stat().st_size / 1e6:.0f} MB"
+            times = f"{ours['seconds']:.2f} | {theirs['seconds']:.2f}"
+            share = ours["seconds"] / theirs["seconds"]
+            print(f"| {text} | {times} | {peer} | **{share:.2f}** | {peaks} |", flush=True)
     [shown] = best(["showing"], options.en, options.rounds)
     print(f"\nA second `show`, with its text and HTML: {shown['seconds'] * 1e3:.1f} ms")
 

@@ -1,10 +1,11 @@
 import signal
 
 import pytest
+import sentencepiece
 from hypothesis import HealthCheck, settings
 
 import subword
-from support import SAMPLE
+from support import CODE, SAMPLE
 
 settings.register_profile(
     "seeded",
@@ -33,3 +34,17 @@ def ctrl_c():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, previous)
+
+
+@pytest.fixture(scope="session", params=["unigram", "bpe"])
+def model_file(request, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("pieces") / "pieces"
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([*SAMPLE.split("\n"), *CODE[:30_000].split("\n")]),
+        model_prefix=str(prefix),
+        model_type=request.param,
+        byte_fallback=request.param == "bpe",
+        vocab_size=900,
+        minloglevel=2,
+    )
+    return prefix.with_suffix(".model")

@@ -6,6 +6,7 @@ import sys
 import sysconfig
 import warnings
 from contextlib import contextmanager
+from html.parser import HTMLParser
 from pathlib import Path
 from unittest import mock
 
@@ -99,6 +100,13 @@ def words_of(text, tokens):
     for word, (start, end) in zip(tokens.word_ids, tokens.offsets, strict=True):
         spans[word] = (spans.get(word, (start,))[0], end)
     return [text[start:end] for start, end in spans.values()]
+
+
+def tags_and_text(html):
+    tags, parts, parser = set(), [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), parts.append
+    parser.feed(html)
+    return tags, "".join(parts)
 
 
 def build_user_dict(folder, word):

@@ -1,7 +1,6 @@
-"""The examples in the docs, the docstrings and the notebooks run as written."""
+"""The examples in the docs and the docstrings run as written."""
 
 import doctest
-import json
 import os
 import re
 import shutil
@@ -12,18 +11,22 @@ from pathlib import Path
 import pytest
 
 import subword
+from models import hub_file
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture(autouse=True)
-def checkout(in_tmp):
+def checkout(in_tmp, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
     shutil.copytree(ROOT / "examples", in_tmp / "examples")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_python_in_a_page(page):
+    for name in re.findall(r'"(mbert|xlm-r|t5|gpt2)"', page.read_text(encoding="utf-8")):
+        hub_file(name)
     assert not doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed
 
 
@@ -36,20 +39,19 @@ def test_commands_in_the_command_line_page():
     assert b"bytes_per_token" in output
 
 
-@pytest.mark.parametrize("module", [subword, subword.loading, subword.tokenizer, subword.training])
+@pytest.mark.parametrize(
+    "module",
+    [
+        subword,
+        subword.comparison,
+        subword.loading,
+        subword.tokenizer,
+        subword.training,
+        subword.view,
+    ],
+)
 def test_docstrings(module):
     tok = subword.train(texts=["low lower lowest"] * 2, merges=3)
     result = doctest.testmod(module, extraglobs={"subword": subword, "tok": tok})
     assert result.attempted
     assert not result.failed
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda p: p.name)
-def test_a_notebook(path, in_tmp, monkeypatch):
-    (in_tmp / "notebooks").mkdir()
-    monkeypatch.chdir("notebooks")
-    names = {}
-    for cell in json.loads(path.read_bytes())["cells"]:
-        if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), names)
-    assert isinstance(names["tok"], subword.Tokenizer)

@@ -13,7 +13,7 @@ from transformers import AutoTokenizer
 
 import subword
 from models import TEXTS, hub_file, pair
-from support import CODE, SAMPLE, run
+from support import SAMPLE, run
 
 
 @pytest.fixture
@@ -152,20 +152,6 @@ def test_other_objects_and_needless_options_are_refused(tok, tmp_path):
     tok.save(tmp_path)
     with pytest.raises(subword.OptionError, match="lowercase does not apply"):
         subword.load(tmp_path, lowercase=True)
-
-
-@pytest.fixture(scope="module", params=["unigram", "bpe"])
-def model_file(request, tmp_path_factory):
-    prefix = tmp_path_factory.mktemp("pieces") / "pieces"
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter([*SAMPLE.split("\n"), *CODE[:30_000].split("\n")]),
-        model_prefix=str(prefix),
-        model_type=request.param,
-        byte_fallback=request.param == "bpe",
-        vocab_size=900,
-        minloglevel=2,
-    )
-    return prefix.with_suffix(".model")
 
 
 def test_a_sentencepiece_model_gives_its_librarys_results(model_file):

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 from matplotlib import style, ticker
 from matplotlib.axes import Axes
@@ -97,7 +98,8 @@ def lines(
         for at, (xs, ys) in enumerate(curves):
             axes.plot(xs, ys, markevery=0.08 if log_x else 1, **_look(at))
         axes.set(xlabel=x_label, ylabel=y_label)
-        axes.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
+        if any(np.size(xs) for xs, _ in curves):
+            axes.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
         if not log_x:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
         axes.xaxis.set_major_formatter("{x:,.0f}")

@@ -1,5 +1,6 @@
 """Fetching a tokenizer's files, and nothing else, from the Hugging Face Hub."""
 
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,8 +19,11 @@ _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.mo
 
 def fetch(name: str) -> Path:
     """A model's main tokenizer file, beside its companions. A cached one needs no network."""
-    import huggingface_hub as hub
-    from huggingface_hub import errors
+    with warnings.catch_warnings():
+        # In a notebook with no widgets, importing its progress bar warns of that.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import huggingface_hub as hub
+        from huggingface_hub import errors, file_download  # noqa: F401
 
     repo = ALIASES.get(name, name)
 

@@ -10,7 +10,7 @@ from subword.view import notes
 from subword.view.grid import COLUMN_WIDTH, Cell, Column, Grid
 
 # The terminal's own palette suits its theme.
-_TINTS = ("36", "35")
+_TINTS = ("36", "")
 _LOSS, _FAINT = "1;31", "2"
 
 _KEY = {"unknown": "??? under an unknown token", "dropped": "~~~ under no token"}
