@@ -16,15 +16,21 @@ __all__ = [
     "CHUNK_BYTES",
     "PYTHON_SPACES",
     "VERSION",
+    "Counts",
     "DocumentReader",
+    "Extender",
     "Frame",
     "IdReader",
     "Spans",
     "Tokenizer",
     "Trainer",
+    "choose_by_use",
+    "defects",
+    "only",
     "printable",
     "scripts_of",
     "survey",
+    "usage",
     "writing_of",
 ]
 
@@ -50,31 +56,73 @@ def scripts_of(tokens: list[bytes]) -> tuple[list[str], NDArray[np.uint8]]:
 def writing_of(text: str) -> str:
     """The name of the core's `measure::Writing`."""
 
-@final
-class Trainer:
-    def __new__(
-        cls, settings: str, analyzer: Analyzer | None, threads: int | None, shard_bytes: int
-    ) -> Self:
-        """`settings` are those of `subword.settings`, as JSON."""
+def usage(
+    tokenizers: Sequence[Tokenizer],
+    input: Input,
+    threads: int | None,
+    progress: Callable[[int], object],
+) -> tuple[int, list[list[int]]]:
+    """Returns the text's size, and how often each tokenizer gave each id. They share a split."""
 
-    def count(self, input: Input, progress: Callable[[int], object]) -> int:
-        """Counts the words of `input`, and returns its size in bytes."""
+def only(tokenizer: Tokenizer, kept: Sequence[int], merges: int) -> Tokenizer:
+    """It with only these ids, and those of its first so many merges that they can do."""
+
+def choose_by_use(
+    tokenizer: Tokenizer, uses: Sequence[int], wanted: Sequence[int], size: int
+) -> tuple[list[int], int]:
+    """Returns the ids to keep, and how many characters would become unknown."""
+
+def defects(tokenizer: Tokenizer, long_chars: int) -> str:
+    """The core's `lint::Defects` as JSON."""
+
+@final
+class Counts:
+    """The word counts of one source after another."""
+
+    def count(self, input: Input, progress: Callable[[int], object]) -> tuple[int, bool]:
+        """Adds a source. Returns the size of its text, and whether it has any words."""
+
+    def draw_sample(
+        self, input: Input, budget: int, seed: int, progress: Callable[[int], object]
+    ) -> int:
+        """Holds a sample of at most `budget` bytes. Returns the size of all the text."""
+
+    def shrink_samples(self, budgets: list[int]) -> None: ...
+    def count_sample(self, progress: Callable[[int], object]) -> tuple[int, bool]:
+        """As `count`, for the oldest sample that is held."""
 
     def add_words(self, words: Iterable[tuple[str, int]]) -> int:
         """Takes ready counts, and returns how many bytes of text they stand for."""
 
-    @property
-    def has_words(self) -> bool: ...
+    def mix(self, factors: list[int], unit: int) -> None:
+        """Multiplies each source's counts by its factor over `unit`."""
+
+@final
+class Trainer:
+    def __new__(cls, settings: str, shard_bytes: int) -> Self:
+        """`settings` are those of `subword.settings`, as JSON."""
+
+    def new_counts(self, analyzer: Analyzer | None, threads: int | None) -> Counts: ...
     @property
     def work(self) -> int:
         """The total for the progress of `train`."""
 
-    def train(self, progress: Callable[[int], object]) -> tuple[Tokenizer, str]:
+    def train(self, counts: Counts, progress: Callable[[int], object]) -> tuple[Tokenizer, str]:
         """Returns the tokenizer, and the core's `train::Report` as JSON."""
 
     def train_unigram(
-        self, choose: Callable[[bytes, bytes], list[tuple[str, float]]]
+        self, counts: Counts, choose: Callable[[bytes, bytes], list[tuple[str, float]]]
     ) -> tuple[Tokenizer, str]: ...
+
+@final
+class Extender:
+    """As `Trainer`, but it goes on from `base`."""
+
+    def __new__(cls, base: Tokenizer, settings: str, shard_bytes: int) -> Self: ...
+    def new_counts(self, analyzer: Analyzer | None, threads: int | None) -> Counts: ...
+    @property
+    def work(self) -> int: ...
+    def train(self, counts: Counts, progress: Callable[[int], object]) -> tuple[Tokenizer, str]: ...
 
 @final
 class Tokenizer:
@@ -111,8 +159,18 @@ class Tokenizer:
     def merge_total(self) -> int: ...
     def vocab(self) -> dict[str, int]: ...
     def merges(self) -> list[tuple[bytes, bytes]]: ...
-    def merge_pairs(self) -> list[list[int]]: ...
+    def merge_ids(self) -> list[list[int]]:
+        """Three columns: each merge's left side, its right side and what it makes."""
+
+    @property
+    def ignores_merges(self) -> bool: ...
+    @property
+    def can_stream(self) -> bool: ...
+    def gaps_and_added(self) -> tuple[list[int], list[int]]:
+        """The ids that have no token, and those of added tokens."""
+
     def pieces(self) -> list[str]: ...
+    def pieces_of(self, ids: Sequence[int]) -> list[str]: ...
     def bare_tokens(self, ids: Sequence[int]) -> list[bytes]:
         """Their text, less what marks the start or the rest of a word."""
 

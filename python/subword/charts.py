@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -42,8 +42,12 @@ _STYLE: Any = {
 }
 
 
-def marker(series: int) -> str:
-    """What stands for a series, for a legend outside the charts."""
+def legend(names: Iterable[str]) -> dict[str, str]:
+    """What stands for each series, for a legend outside the charts."""
+    return {name: _marker(series) for series, name in enumerate(names)}
+
+
+def _marker(series: int) -> str:
     with _axes(0.3, 0.16) as (axes, done):
         axes.set_position((0, 0, 1, 1))
         axes.plot([0, 1, 2], [0, 0, 0], markevery=[1], **_look(series))
@@ -92,16 +96,22 @@ def lines(
     log_y: bool = False,
     y_format: str = "{x:.3g}%",
     y_scale: float = 100,
+    ticks: Sequence[int] = (),
+    mark: float | None = None,
 ) -> str:
-    """A line for each series. By default, heights are shares."""
+    """A line for each series. By default, heights are shares. `mark` is a place to rule a line."""
     with _axes(_WIDTH, 2.9) as (axes, done):
         for at, (xs, ys) in enumerate(curves):
-            axes.plot(xs, ys, markevery=0.08 if log_x else 1, **_look(at))
+            axes.plot(xs, ys, markevery=0.08 if log_x and not ticks else 1, **_look(at))
         axes.set(xlabel=x_label, ylabel=y_label)
         if any(np.size(xs) for xs, _ in curves):
             axes.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
         if not log_x:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        if ticks:
+            axes.xaxis.set_major_locator(ticker.FixedLocator(ticks, nbins=7))
+        if mark is not None:
+            axes.axvline(mark, color="#888888", linestyle="--", linewidth=1)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.yaxis.set_major_formatter(lambda y, _: y_format.format(x=y * y_scale))
         axes.minorticks_off()

@@ -19,6 +19,10 @@ def whole_number(name: str, value: SupportsIndex, least: int, most: int = 2**63 
     return number
 
 
+def optional_number(name: str, value: SupportsIndex | None, least: int) -> int | None:
+    return None if value is None else whole_number(name, value, least)
+
+
 def one_of(name: str, value: object, choices: Collection[object]) -> None:
     if value not in list(choices):
         raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

@@ -46,6 +46,19 @@ def one_line(name: str) -> str:
     return re.sub("[\n\t]", lambda found: _escape(found[0]), _core.printable(name))
 
 
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """Each as valid text, with a number after any that came before."""
+    taken: dict[str, None] = {}
+    for given in names:
+        name = base = str(given).encode(errors="replace").decode()
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{base} ({number})"
+        taken[name] = None
+    return list(taken)
+
+
 def isolated(text: str) -> str:
     """Keeps right-to-left `text` from changing places with what follows it in a terminal."""
     classes = () if text.isascii() else map(unicodedata.bidirectional, text)

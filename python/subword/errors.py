@@ -18,4 +18,4 @@ class LoadError(Error, ValueError):
 
 
 class ShortfallWarning(UserWarning):
-    """Training ran out of pairs to merge, or of room for the characters."""
+    """There is too little text for a size, or too little room for the characters."""

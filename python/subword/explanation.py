@@ -26,23 +26,33 @@ class Merge(NamedTuple):
     """How often the pair occurred when it was chosen."""
 
 
+def _merge_pairs(core: Engine) -> list[tuple[int, int]]:
+    left, right, _ = core.merge_ids()
+    return list(zip(left, right, strict=True))
+
+
 class History(list[Merge]):
     """The merges of a tokenizer that was trained here, in order."""
 
     _NONE = "No merges are on record: Unigram has none, and other libraries keep no counts."
     _HEAD = ("merge", "left", "right", "count")
 
+    first = 0
+    """How many merges come before these, in a tokenizer that was extended."""
+
     @classmethod
     def of(cls, core: Engine, notes: Json) -> History:
         counts = notes.get("merge_counts")
         if not counts:
             return cls()
-        pairs, pieces = notes.get("merge_pairs") or core.merge_pairs(), core.pieces()
+        first, pieces = notes.get("first_merge", 0), core.pieces()
+        pairs = notes.get("merge_pairs") or _merge_pairs(core)[first:]
         # Notes that were left beside another vocabulary are not its history.
         if len(pairs) != len(counts) or max(map(max, pairs)) >= len(pieces):
             return cls()
         sides = zip(pairs, counts, strict=True)
         history = cls(Merge(pieces[left], pieces[right], count) for (left, right), count in sides)
+        history.first = first
         if "merge_pairs" in notes:
             made = {left + right.removeprefix("##") for left, right, _ in history}
             return history if made <= set(pieces) else cls()
@@ -51,7 +61,7 @@ class History(list[Merge]):
     def _rows(self, limit: int) -> list[tuple[str, ...]]:
         return [
             (f"{rank:,}", visible(left), visible(right), f"{count:,}")
-            for rank, (left, right, count) in enumerate(self[:limit], 1)
+            for rank, (left, right, count) in enumerate(self[:limit], self.first + 1)
         ]
 
     def _more(self, limit: int) -> str:
@@ -69,7 +79,7 @@ class History(list[Merge]):
     def _repr_html_(self) -> str:
         rows = [
             (f"{rank:,}", html_pieces([left]), html_pieces([right]), f"{count:,}")
-            for rank, (left, right, count) in enumerate(self[:_SHOWN], 1)
+            for rank, (left, right, count) in enumerate(self[:_SHOWN], self.first + 1)
         ]
         return html_table(self._HEAD, rows, "><<>") + self._more(_SHOWN) if self else self._NONE
 
@@ -139,7 +149,7 @@ class _Narrator:
 
     def __init__(self, core: Engine, history: History) -> None:
         self._model, self._unknown = core.model_name, core.unknown_id
-        self._pieces, self._pairs, self._history = core.pieces(), core.merge_pairs(), history
+        self._pieces, self._pairs, self._history = core.pieces(), _merge_pairs(core), history
 
     def tell(self, word: str, stages: Sequence[Stage]) -> list[Step]:
         ids, _, score = stages[-1]
@@ -164,5 +174,6 @@ class _Narrator:
         if rank is None:
             return "bytes" if self._model == "byte-level BPE" else "characters"
         left, right = (visible(self._pieces[id_]) for id_ in self._pairs[rank])
-        count = f", count {self._history[rank].count:,}" if self._history else ""
+        at = rank - self._history.first
+        count = f", count {self._history[at].count:,}" if self._history and at >= 0 else ""
         return f"merge {rank + 1:,}: {left} + {right}{count}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,6 +76,21 @@ def config_to_save(config: Json, roles: Mapping[str, str], type_ids: bool) -> Js
         # A model's own class, such as GPT2Tokenizer, would replace the normaliser and the split.
         "tokenizer_class": "PreTrainedTokenizerFast",
     }
+
+
+def ids_in(config: Json) -> dict[int, object]:
+    """The tokens that a config lists by id."""
+    listed = config.get("added_tokens_decoder")
+    pairs = listed.items() if isinstance(listed, dict) else ()
+    return {int(id_): token for id_, token in pairs if id_.isdecimal()}
+
+
+def config_with_only(config: Json, kept: Sequence[int]) -> Json:
+    """`config`, for a tokenizer that has only the `kept` ids and numbers them anew."""
+    if not (listed := ids_in(config)):
+        return config
+    tokens = {str(new): listed[old] for new, old in enumerate(kept) if old in listed}
+    return config | {"added_tokens_decoder": tokens}
 
 
 def is_bert_japanese(folder: Path) -> bool:

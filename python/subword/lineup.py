@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from subword import _core
+from subword.display import distinct_names
 from subword.errors import OptionError
 from subword.loading import load, load_cached
 from subword.mecab import Dictionaries
@@ -41,19 +42,6 @@ def line_up(tokenizers: object) -> Lineup:
         tok._name if name is None else name for (name, _), tok in zip(given, loaded, strict=True)
     )
     return dict(zip(distinct_names(names), loaded, strict=True))
-
-
-def distinct_names(names: Iterable[object]) -> list[str]:
-    """Each as valid text, with a number after any that came before."""
-    taken: dict[str, None] = {}
-    for given in names:
-        name = base = str(given).encode(errors="replace").decode()
-        number = 1
-        while name in taken:
-            number += 1
-            name = f"{base} ({number})"
-        taken[name] = None
-    return list(taken)
 
 
 @functools.cache

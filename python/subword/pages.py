@@ -6,6 +6,7 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from subword import _core
 from subword.display import one_line, percent, standalone
 
 if TYPE_CHECKING:
@@ -37,4 +38,5 @@ def _environment() -> Environment:
     )
     environment.filters.update(one_line=one_line, percent=percent, standalone=standalone)
     environment.filters["code_point"] = lambda char: f"{ord(char):04X}"
+    environment.globals["version"] = _core.VERSION
     return environment

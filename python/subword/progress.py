@@ -12,7 +12,7 @@ Callback = Callable[[str, int, int | None], object]
 
 Progress = bool | Callback | None
 
-_UNITS = {"reading": "B", "merging": " merges", "choosing": " pieces"}
+_UNITS = {"reading": "B", "counting": "B", "merging": " merges", "choosing": " pieces"}
 
 
 @contextmanager

@@ -65,8 +65,8 @@ class SentencePieceEngine:
     def merges(self) -> list[tuple[bytes, bytes]]:
         return []
 
-    def merge_pairs(self) -> list[list[int]]:
-        return []
+    def merge_ids(self) -> list[list[int]]:
+        return [[], [], []]
 
     def pieces(self) -> list[str]:
         return self._pieces

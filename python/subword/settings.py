@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterable, Mapping
 from typing import NamedTuple
 
-from subword.checks import one_of, whole_number
+from subword.checks import one_of, optional_number, whole_number
 from subword.errors import OptionError
 
 MODELS = ("bpe", "char-bpe", "wordpiece", "unigram")
@@ -56,10 +56,7 @@ class Settings(NamedTuple):
         one_of("mecab", self.mecab, (None, *MECAB_USES))
         one_of("score", self.score, SCORES)
         self._check_model_takes_them()
-        if (self.merges is None) == (self.vocab_size is None):
-            raise OptionError(
-                "give either merges (--merges 32000, say) or vocab_size, but not both"
-            )
+        merges, vocab_size = one_size(self.merges, self.vocab_size)
 
         special, roles = self.special_tokens, default_roles(self.special_tokens) | self.roles
         # Without one, text that the vocabulary lacks would vanish. Unigram's format requires it.
@@ -68,13 +65,13 @@ class Settings(NamedTuple):
             roles["unk"] = "[UNK]" if self.model == "wordpiece" else "<unk>"
             special = [*special, roles["unk"]]
         return self._replace(
-            merges=_optional_number("merges", self.merges, 0),
-            vocab_size=_optional_number("vocab_size", self.vocab_size, 0),
+            merges=merges,
+            vocab_size=vocab_size,
             split=split_name(self.split, self.pattern, SPLITS, self._default_split()),
             special_tokens=special,
             roles=roles,
             min_count=whole_number("min_count", self.min_count, 1),
-            max_token_bytes=_optional_number("max_token_bytes", self.max_token_bytes, 1),
+            max_token_bytes=optional_number("max_token_bytes", self.max_token_bytes, 1),
         )
 
     def _default_split(self) -> str:
@@ -96,8 +93,10 @@ class Settings(NamedTuple):
             raise OptionError("WordPiece's tokens hold no spaces. Use char-bpe, or another split")
 
 
-def _optional_number(name: str, value: int | None, least: int) -> int | None:
-    return None if value is None else whole_number(name, value, least)
+def one_size(merges: int | None, vocab_size: int | None) -> tuple[int | None, int | None]:
+    if (merges is None) == (vocab_size is None):
+        raise OptionError("give either merges (--merges 32000, say) or vocab_size, but not both")
+    return optional_number("merges", merges, 0), optional_number("vocab_size", vocab_size, 0)
 
 
 def split_name(

@@ -13,9 +13,11 @@ from subword.checks import one_of, thread_count, whole_number
 from subword.corpus import Input
 from subword.errors import InputError
 from subword.explanation import Explanation, History
-from subword.mecab import Analyzer, Dictionaries
+from subword.mecab import with_mecab
+from subword.mixing import Shares
 from subword.results import Batch, DecodeStream, Tokens
-from subword.settings import default_roles
+from subword.settings import default_roles, one_size
+from subword.truncation import Ladder
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -42,9 +44,7 @@ class Tokenizer:
     __slots__ = ("_config", "_core", "_frame", "_name", "_notes", "_role_ids", "_roles", "_special")
 
     def __init__(self, core: Engine, config: folder.Json, notes: folder.Json) -> None:
-        if isinstance(core, _core.Tokenizer) and core.mecab:
-            core.use_mecab(Analyzer(Dictionaries.recall(json.loads(core.mecab)["dictionary"])))
-        self._core = core
+        self._core = with_mecab(core) if isinstance(core, _core.Tokenizer) else core
         self._config = config
         self._notes = notes
         self._name = self._kind()
@@ -245,6 +245,33 @@ class Tokenizer:
         ('l', 'o', 6)
         """
         return History.of(self._core, self._notes)
+
+    def truncate(self, *, merges: int | None = None, vocab_size: int | None = None) -> Tokenizer:
+        """The tokenizer that a shorter run would give. It takes BPE, or WordPiece trained here.
+
+        >>> tok.truncate(merges=1).merges
+        [(b'l', b'o')]
+        """
+        merges, vocab_size = one_size(merges, vocab_size)
+        ladder = Ladder(self._core, self._notes, "truncate")
+        rung = ladder.rung(merges, vocab_size)
+        kept = ladder.kept(rung)
+        return Tokenizer(
+            _core.only(ladder.core, kept, rung),
+            folder.config_with_only(self._config, kept),
+            ladder.notes_at(rung, kept, {"merges": merges, "vocab_size": vocab_size}),
+        )
+
+    @property
+    def shares(self) -> Shares:
+        """A new list of each source's raw and effective share, if it was trained with `mix`."""
+        return Shares(map(dict, self._notes.get("corpus", {}).get("shares", ())))
+
+    @property
+    def sources(self) -> dict[int, Any]:
+        """A new dict: after `extend`, each new id's old ids; after `prune`, each id's old one."""
+        pairs = self._notes.get("sources", {}).items()
+        return {int(new): list(old) if isinstance(old, list) else old for new, old in pairs}
 
     @property
     def vocab_size(self) -> int:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-from subword import _core, unigram
+from subword import _core, counting, unigram
 from subword.checks import thread_count, whole_number
-from subword.corpus import Corpus, Files, Input
+from subword.corpus import Corpus
+from subword.corpus.sources import Sources, Texts
 from subword.errors import InputError, OptionError, ShortfallWarning
 from subword.folder import Json, config_of_roles
 from subword.mecab import Analyzer
 from subword.mecab.dictionaries import Dictionaries, Name
+from subword.mixing import Mix
 from subword.progress import Callback, Progress, reporter
 from subword.settings import (
     Settings,
@@ -32,7 +34,7 @@ def train(
     *,
     merges: int | None = None,
     vocab_size: int | None = None,
-    texts: Iterable[str] | None = None,
+    texts: Texts | None = None,
     words: Mapping[str, int] | None = None,
     model: str = "bpe",
     split: str | None = None,
@@ -48,6 +50,9 @@ def train(
     max_token_bytes: int | None = 256,
     byte_fallback: bool = True,
     score: str = "frequency",
+    mix: Mix | None = None,
+    sample: int | None = None,
+    seed: int = 0,
     field: str | None = None,
     encoding: str = "utf-8",
     documents: str | None = None,
@@ -61,7 +66,7 @@ def train(
             Files are text or JSON Lines, and may be compressed.
         merges: How many merges to learn. Give this or `vocab_size`.
         vocab_size: The most ids, counting bytes, characters and special tokens.
-        texts: Strings, each one document. They are read once.
+        texts: Strings, each one document, or `{name: those}`. They are read once.
         words: `{word: count}`. Words are normalised, but not split further.
         model: `"bpe"` (on bytes), `"char-bpe"`, `"wordpiece"` or `"unigram"`.
         split: `"default"`, `"gpt2"`, `"gpt4"`, `"bert"`, `"whitespace"` or `"sentence"`.
@@ -79,6 +84,9 @@ def train(
         max_token_bytes: Longer tokens are never made. `None` sets no limit.
         byte_fallback: Whether char-bpe and unigram spell unseen characters as bytes.
         score: WordPiece's: `"frequency"`, `"likelihood"` or `"sum"`.
+        mix: For named sources: a power of their sizes, such as 0.3, or `{name: share}`.
+        sample: Train on at most so many bytes, drawn evenly from all of the text.
+        seed: Decides which those are.
         field: Where JSON Lines hold their text. The default is `"text"`.
         encoding: The encoding of the files.
         documents: `"lines"` or `"paragraphs"` cuts the text and drops the separators.
@@ -91,14 +99,14 @@ def train(
     """
     if sum(source is not None for source in (corpus, texts, words)) != 1:
         raise OptionError("give exactly one of corpus (paths), texts (strings) and words (counts)")
-    if corpus is None and (field is not None or encoding != "utf-8"):
+    if words is not None and (field is not None or encoding != "utf-8"):
         raise OptionError("field and encoding are for the files of a corpus")
     if words is not None and documents is not None:
         raise OptionError("documents is for corpus and texts: words are already cut")
+    if words is not None and (mix is not None or sample is not None):
+        raise OptionError("mix and sample are for corpus and texts. Scale the counts of words")
     if words is not None and mecab == "training":
         raise OptionError('mecab="training" is for corpus and texts: words are already cut')
-    if mecab is None and (mecab_dict is not None or user_dict is not None):
-        raise OptionError('a dictionary needs mecab="always" or "training" (--mecab)')
     special, roles = special_texts_and_roles(
         default_special_tokens(model) if special_tokens is None else special_tokens
     )
@@ -119,59 +127,59 @@ def train(
         byte_fallback=bool(byte_fallback),
         score=score,
     ).checked()
-    dictionaries = Dictionaries.find(mecab_dict, user_dict) if mecab else None
-    provenance = {"dictionary": dictionaries.record} if dictionaries else {}
-    trainer = _core.Trainer(
-        json.dumps(settings._asdict() | provenance),
-        Analyzer(dictionaries) if dictionaries else None,
-        thread_count(threads),
-        SHARD_BYTES,
-    )
+    analyzer, provenance = find_mecab(mecab, mecab_dict, user_dict)
+    trainer = _core.Trainer(json.dumps(settings._asdict() | provenance), SHARD_BYTES)
+    counts = trainer.new_counts(analyzer, thread_count(threads))
 
     with reporter(progress) as report:
-        if corpus is not None:
-            files = Files(corpus, field=field, encoding=encoding, documents=documents)
-            text_bytes = _count(trainer, files, report)
-        elif texts is not None:
-            text_bytes = _count(trainer, Input(texts, documents), report)
+        if words is None:
+            sources = Sources(corpus, texts, field, encoding, documents)
+            record = counting.count(counts, sources, mix, sample, seed, report)
         else:
-            text_bytes = trainer.add_words(_checked_words(words))
-            if not trainer.has_words:
+            record = {"bytes": counts.add_words(_checked_words(words))}
+            if not record["bytes"]:
                 raise InputError("words is empty, or has only special tokens and counts of zero")
-        core, outcome = _learn(trainer, model, report)
+        if model == "unigram":
+            choose = partial(unigram.choose_pieces, report, trainer.work)
+            core, account = trainer.train_unigram(counts, choose)
+            outcome = json.loads(account)
+        else:
+            core, outcome = merge(trainer, counts, report)
 
     if shortfall := _shortfall(settings, outcome, core.vocab_size):
         warnings.warn(shortfall, ShortfallWarning, stacklevel=2)
     notes = {
         "settings": settings._asdict(),
         **provenance,
-        "corpus": {"bytes": text_bytes, "distinct_words": outcome["distinct_words"]},
+        "corpus": record | {"distinct_words": outcome["distinct_words"]},
         "merge_counts": outcome["merge_counts"],
         **{key: outcome[key] for key in ("merge_pairs", "characters") if outcome[key]},
     }
     return Tokenizer(core, config_of_roles(settings.roles), notes)
 
 
-def _learn(trainer: _core.Trainer, model: str, report: Callback) -> tuple[_core.Tokenizer, Json]:
+def find_mecab(
+    mecab: str | None, mecab_dict: Name | None, user_dict: Name | None
+) -> tuple[Analyzer | None, Json]:
+    """What runs MeCab for counting, and what is recorded of it."""
+    if mecab is not None:
+        dictionaries = Dictionaries.find(mecab_dict, user_dict)
+        return Analyzer(dictionaries), {"dictionary": dictionaries.record}
+    if mecab_dict is not None or user_dict is not None:
+        raise OptionError("a dictionary needs mecab (--mecab)")
+    return None, {}
+
+
+def merge(
+    trainer: _core.Trainer | _core.Extender, counts: _core.Counts, report: Callback
+) -> tuple[_core.Tokenizer, Json]:
     """The tokenizer, and the core's account of how it went."""
     total = trainer.work
-    if model == "unigram":
-        core, account = trainer.train_unigram(partial(unigram.choose_pieces, report, total))
-        return core, json.loads(account)
     report("merging", 0, total)
-    core, account = trainer.train(lambda done: report("merging", done, total))
+    core, account = trainer.train(counts, lambda done: report("merging", done, total))
     outcome = json.loads(account)
     report("merging", total - outcome["wanted"] + outcome["learned"], total)
     return core, outcome
-
-
-def _count(trainer: _core.Trainer, source: Input, report: Callback) -> int:
-    source.report(report, 0)
-    text_bytes = trainer.count(source, partial(source.report, report))
-    if not trainer.has_words:
-        raise source.empty_error()
-    source.report(report, text_bytes)
-    return text_bytes
 
 
 def _checked_words(words: object) -> Iterator[tuple[str, int]]:
@@ -186,7 +194,7 @@ def _checked_words(words: object) -> Iterator[tuple[str, int]]:
 
 
 def _shortfall(settings: Settings, outcome: Json, vocab_size: int) -> str | None:
-    chars, learned, wanted = outcome["characters"], outcome["learned"], outcome["wanted"]
+    chars = outcome["characters"]
     if chars and chars["kept"] < chars["seen"]:
         has_bytes = settings.byte_fallback and settings.model != "wordpiece"
         return (
@@ -194,18 +202,24 @@ def _shortfall(settings: Settings, outcome: Json, vocab_size: int) -> str | None
             f" {chars['kept']:,} are kept, a coverage of {chars['coverage']:.3%}, and the others"
             f" become {'bytes' if has_bytes else settings.roles['unk']}. Raise vocab_size"
         )
+    return ran_out(outcome, vocab_size, settings.min_count, settings.model == "unigram")
+
+
+def ran_out(outcome: Json, vocab_size: int, min_count: int, is_unigram: bool = False) -> str | None:
+    """Why less was learned than was asked for, if it was."""
+    learned, wanted = outcome["learned"], outcome["wanted"]
     if learned >= wanted:
         return None
-    if settings.model == "unigram":
+    if is_unigram:
         reason = "no others occur min_count times and are worth keeping"
         remedy = "Add more text, lower min_count, or ask for fewer"
-    elif settings.min_count > 1:
-        reason = f"no pair that may be merged still occurs {settings.min_count} times (min_count)"
+    elif min_count > 1:
+        reason = f"no pair that may be merged still occurs {min_count} times (min_count)"
         remedy = "Add more text, lower min_count, or ask for fewer"
     else:
-        reason = "each word is one token, or as few as max_token_bytes allows"
+        reason = "each word is one token, or as few as max_token_bytes and the other rules allow"
         remedy = "Add more text, or ask for fewer"
-    unit = "pieces of several characters" if settings.model == "unigram" else "merges"
+    unit = "pieces of several characters" if is_unigram else "merges"
     return (
         f"learned only {learned:,} of {wanted:,} {unit}, for {vocab_size:,} ids in all:"
         f" {reason}. {remedy}"

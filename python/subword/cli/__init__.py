@@ -10,6 +10,7 @@ from subword import _core
 from subword.cli.coding import count, decode, encode
 from subword.cli.compare import compare, show
 from subword.cli.convert import convert
+from subword.cli.design import extend, lint, prune, sweep, truncate
 from subword.cli.explain import explain
 from subword.cli.output import say
 from subword.cli.train import train
@@ -19,7 +20,10 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[train, encode, decode, count, show, compare, explain, convert],
+    commands=[
+        *(train, encode, decode, count, show, compare, explain, convert),
+        *(sweep, truncate, extend, prune, lint),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(_core.VERSION, prog_name="subword")

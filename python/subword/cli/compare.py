@@ -10,8 +10,7 @@ import click
 
 from subword import comparison, view
 from subword.cli import options
-from subword.cli.output import print_json, say
-from subword.comparison.result import check_suffix
+from subword.cli.output import print_json, show_report
 from subword.errors import InputError
 
 
@@ -56,10 +55,7 @@ def _read_input() -> str:
     help="Once for each source.  [default: a small built-in sample]",
 )
 @click.option("--parallel", is_flag=True, help="The sources are translations, line for line.")
-@click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Also write a .html, .json or .csv."
-)
-@click.option("--force", is_flag=True, help="Replace a file that is already there.")
+@options.report_output
 @options.reading("lines")
 @options.progress
 @options.as_json
@@ -80,13 +76,7 @@ def compare(
       subword compare tokenizer xlm-r --on held-out.txt
       subword compare --on en=en.txt --on ja=ja.txt --parallel -o report.html
     """
-    if output:
-        check_suffix(output)
-        output = options.free_output(output, force, "file")
+    output = options.free_report(output, force)
     sources = options.sources(corpus) if corpus else None
     result = comparison.compare(options.named_tokenizers(tokenizers), sources, **rest)
-    if output:
-        result.save(output)
-    say(result._json().rstrip() if as_json else str(result))
-    if output:
-        say(f"Saved {output}", err=True)
+    show_report(result, output, as_json)

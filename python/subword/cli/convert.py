@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from subword.cli import options
+from subword.cli import options, values
 from subword.cli.output import say
 from subword.loading import load
 from subword.settings import PATTERN_SPLITS
@@ -29,7 +29,7 @@ _FORMAT_OF_SUFFIX = {".tiktoken": "tiktoken", ".txt": "vocab.txt"}
 @click.option(
     "--special-tokens",
     multiple=True,
-    callback=options.parse_special_tokens,
+    callback=values.special_tokens,
     metavar="[ROLE=]TEXT|TEXT=ID",
     help="From .tiktoken or vocab.txt: once for each token.",
 )

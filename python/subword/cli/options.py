@@ -4,16 +4,19 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from subword import folder
+from subword.cli import values
 from subword.cli.output import say
 from subword.corpus import DOCUMENTS
-from subword.lineup import distinct_names
-from subword.settings import ROLES
+from subword.display import distinct_names
+from subword.reports import check_suffix
+from subword.settings import MECAB_USES
 from subword.tokenizer import FOLDER_FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -61,12 +64,94 @@ def dictionaries(command: Command) -> Command:
     return system(user(command))
 
 
-def parse_special_tokens(_: object, __: object, values: tuple[str, ...]) -> list[Any] | None:
-    def parse(value: str) -> str | dict[str, str]:
-        role, equals, text = value.partition("=")
-        return {role.lower(): text} if equals and role.lower() in ROLES else value
+def with_bare_mecab(use: str) -> type[click.Command]:
+    """A kind of command where, as in `--mecab corpus.txt`, the flag alone stands for `use`."""
 
-    return [parse(value) for value in values if value] if values else None
+    class Bare(click.Command):
+        def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+            args = [
+                f"--mecab={use}" if arg == "--mecab" and following not in MECAB_USES else arg
+                for arg, following in zip_longest(args, args[1:])
+            ]
+            return super().parse_args(ctx, args)
+
+    return Bare
+
+
+def size(merges_help: str) -> Callable[[Command], Command]:
+    merges = click.option("--merges", type=int, metavar="N", help=merges_help)
+    ids = click.option(
+        "--vocab-size", type=int, metavar="N", help="The most ids, in place of --merges."
+    )
+    return lambda command: merges(ids(command))
+
+
+def merging(command: Command) -> Command:
+    """The options that say which pairs may be merged."""
+    whole_chars = click.option(
+        "--whole-chars/--no-whole-chars",
+        default=True,
+        show_default=True,
+        help="Keep tokens from straddling part of a character.",
+    )
+    min_count = click.option(
+        "--min-count", default=2, show_default=True, metavar="N", help="Never merge rarer pairs."
+    )
+    max_token_bytes = click.option(
+        "--max-token-bytes",
+        default="256",
+        show_default=True,
+        callback=values.limit,
+        metavar="N|none",
+        help="Never make longer tokens.",
+    )
+    return whole_chars(min_count(max_token_bytes(command)))
+
+
+def mixing(command: Command) -> Command:
+    mix = click.option(
+        "--mix",
+        multiple=True,
+        callback=values.mix,
+        metavar="POWER|NAME=SHARE,...",
+        help="Weigh sources by their size to a power, such as 0.3, or as in ja=0.6,en=0.4.",
+    )
+    sample = click.option(
+        "--sample",
+        callback=values.byte_size,
+        metavar="SIZE",
+        help="Use an even sample of at most this much text, such as 500MB.",
+    )
+    seed = click.option("--seed", default=0, show_default=True, metavar="N", help="The sample's.")
+    return mix(sample(seed(command)))
+
+
+def folder_output(default: str) -> Callable[[Command], Command]:
+    output = click.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path),
+        default=default,
+        show_default=True,
+        help="The folder to write.",
+    )
+    force = click.option("--force", is_flag=True, help="Replace a tokenizer that is already there.")
+    return lambda command: output(force(command))
+
+
+def report_output(command: Command) -> Command:
+    output = click.option(
+        "-o", "--output", type=click.Path(path_type=Path), help="Also write a .html, .json or .csv."
+    )
+    force = click.option("--force", is_flag=True, help="Replace a file that is already there.")
+    return output(force(command))
+
+
+def free_report(path: Path | None, force: bool) -> Path | None:
+    if path is None:
+        return None
+    check_suffix(path)
+    return free_output(path, force, "file")
 
 
 def free_output(path: Path, force: bool, format: str = "folder") -> Path:

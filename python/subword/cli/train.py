@@ -2,59 +2,25 @@
 
 import shlex
 import time
-import warnings
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import click
 
 from subword import training
-from subword.cli import options
-from subword.cli.output import print_json, say
+from subword.cli import options, values
+from subword.cli.output import print_json, say, told_warnings
 from subword.settings import MECAB_USES, MODELS, NORMAL_FORMS, SCORES, SPLITS
 from subword.tokenizer import Tokenizer
 
 
-def _limit(_: object, __: object, value: str) -> int | None:
-    if value.lower() != "none" and not value.isdecimal():
-        raise click.BadParameter(f"{value!r} is neither a whole number nor none")
-    return int(value) if value.isdecimal() else None
-
-
-class _Command(click.Command):
-    """In `--mecab corpus.txt`, the flag has no value."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        args = [
-            "--mecab=always" if arg == "--mecab" and following not in MECAB_USES else arg
-            for arg, following in zip_longest(args, args[1:])
-        ]
-        return super().parse_args(ctx, args)
-
-
-@click.command(cls=_Command)
+@click.command(cls=options.with_bare_mecab("always"))
 @click.argument("corpus", nargs=-1, required=True)
-@click.option("--merges", type=int, metavar="N", help="How many merges to learn.")
-@click.option("--vocab-size", type=int, metavar="N", help="The most ids, in place of --merges.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    default="tokenizer",
-    show_default=True,
-    help="The folder to write.",
-)
-@click.option("--force", is_flag=True, help="Replace a tokenizer that is already there.")
+@options.size("How many merges to learn.")
+@options.folder_output("tokenizer")
 @click.option("--model", type=click.Choice(MODELS), default="bpe", show_default=True)
 @click.option("--split", type=click.Choice(SPLITS), help="How text is cut into words.")
 @click.option("--pattern", metavar="REGEX", help="A regular expression, in place of --split.")
-@click.option(
-    "--whole-chars/--no-whole-chars",
-    default=True,
-    show_default=True,
-    help="Keep tokens from straddling part of a character.",
-)
 @click.option(
     "--normalize", type=click.Choice(NORMAL_FORMS, case_sensitive=False), help="[default: none]"
 )
@@ -68,21 +34,11 @@ class _Command(click.Command):
 @click.option(
     "--special-tokens",
     multiple=True,
-    callback=options.parse_special_tokens,
+    callback=values.special_tokens,
     metavar="[ROLE=]TEXT",
     help="Once for each token, or '' for none.  [default: <|endoftext|>, or BERT's five]",
 )
-@click.option(
-    "--min-count", default=2, show_default=True, metavar="N", help="Never merge rarer pairs."
-)
-@click.option(
-    "--max-token-bytes",
-    default="256",
-    show_default=True,
-    callback=_limit,
-    metavar="N|none",
-    help="Never make longer tokens.",
-)
+@options.merging
 @click.option(
     "--byte-fallback/--no-byte-fallback",
     default=True,
@@ -96,6 +52,7 @@ class _Command(click.Command):
     show_default=True,
     help="wordpiece: how pairs are ranked.",
 )
+@options.mixing
 @options.reading("whole")
 @options.progress
 @options.as_json
@@ -109,16 +66,14 @@ def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **r
     Examples:
       subword train corpus.txt --merges 32000
       subword train 'data/*.jsonl.gz' --vocab-size 50000 --normalize nfkc -o my-tokenizer
+      subword train en=en.txt ja=ja.txt --mix 0.3 --sample 500MB --merges 64000
       subword train ja.txt --model wordpiece --mecab --normalize nfkc --vocab-size 32768
     """
     output = options.free_output(output, force)
     started = time.perf_counter()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with told_warnings():
         tokenizer = training.train(options.sources(corpus), **rest)
-    tokenizer.save(output)
-    for warning in caught:
-        say(f"Warning: {warning.message}", err=True)
+        tokenizer.save(output)
 
     summary = _summary(tokenizer) | {
         "seconds": round(time.perf_counter() - started, 3),
@@ -128,7 +83,10 @@ def train(corpus: tuple[str, ...], output: Path, force: bool, as_json: bool, **r
         print_json(summary)
         return
     learned = _PIECES if rest["model"] == "unigram" else _MERGES
-    lines = [_READ, *[_KEPT] * ("coverage" in summary), learned, _SAVED]
+    if shares := tokenizer.shares:
+        say(f"{shares}\n")
+    read = _SAMPLED if "sampled_from" in summary else _READ
+    lines = [read, *[_KEPT] * ("coverage" in summary), learned, _SAVED]
     say("\n".join(lines).format(**summary, quoted=shlex.quote(str(output))))
 
 
@@ -145,6 +103,7 @@ def _summary(tokenizer: Tokenizer) -> dict[str, Any]:
 
 
 _READ = "Read     {bytes:,} bytes, with {distinct_words:,} distinct words"
+_SAMPLED = "Sampled  {bytes:,} of {sampled_from:,} bytes, with {distinct_words:,} distinct words"
 _KEPT = "Kept     {kept_characters:,} of {characters:,} characters, a coverage of {coverage:.3%}"
 _MERGES = "Learned  {merges:,} merges, for {vocab_size:,} ids in all"
 _PIECES = "Learned  {vocab_size:,} ids in all"

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-
 from subword.checks import thread_count
 from subword.comparison import metrics, sources
 from subword.comparison.result import Comparison
 from subword.corpus import Corpus
+from subword.corpus.sources import Sources, Texts
 from subword.errors import InputError
 from subword.lineup import line_up
 from subword.progress import Progress
@@ -19,7 +18,7 @@ def compare(
     tokenizers: object = None,
     corpus: Corpus | None = None,
     *,
-    texts: Iterable[str] | Mapping[str, Iterable[str]] | None = None,
+    texts: Texts | None = None,
     parallel: bool = False,
     field: str | None = None,
     encoding: str = "utf-8",
@@ -50,7 +49,7 @@ def compare(
     threads = thread_count(threads)
     is_sample = corpus is None and texts is None
     parallel = parallel or is_sample
-    inputs = sources.find(corpus, texts, parallel, field, encoding, documents)
+    inputs = sources.find(Sources(corpus, texts, field, encoding, documents, "lines"), parallel)
     lineup = line_up(tokenizers)
     surveys: dict[str, metrics.Survey] = {}
     for name, source in inputs.items():

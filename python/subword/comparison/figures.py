@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from subword import charts
 from subword.comparison.metrics import is_flagged
+from subword.sheet import Figure
 
 if TYPE_CHECKING:
     from subword.comparison.result import Comparison
 
 
-class Figure(NamedTuple):
-    title: str
-    caption: str
-    svg: str
-
-
-def legend(result: Comparison) -> dict[str, str]:
-    return {name: charts.marker(at) for at, name in enumerate(result._lineup)}
-
-
 def draw(result: Comparison) -> list[Figure]:
+    figure = partial(Figure, legend=charts.legend(result._lineup))
     left_out = " A tokenizer is left out where it loses text." if result.flagged else ""
     figures = [
-        Figure(
+        figure(
             "Compression",
             f"Further right is better.{left_out}",
             _by_source(result, "bytes_per_token", "bytes per token"),
@@ -35,7 +28,7 @@ def draw(result: Comparison) -> list[Figure]:
     if result._parallel:
         first = result.sources[0]["source"]
         figures.append(
-            Figure(
+            figure(
                 "Parity",
                 f"At the line, a language takes as many tokens as {first}.{left_out}",
                 _by_source(result, "parity", "tokens, relative to the first source", mark=1),
@@ -43,12 +36,12 @@ def draw(result: Comparison) -> list[Figure]:
         )
     return [
         *figures,
-        Figure(
+        figure(
             "Token frequency",
             "A flatter, longer curve spreads the text over more of the vocabulary.",
             _frequency(result),
         ),
-        Figure(
+        figure(
             "Token length",
             "Whitespace does not count. Length 0 is also a marker, or the rest of a character.",
             _length(result),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from subword import _core, pages
+from subword import pages
 from subword.comparison import summary
 from subword.lineup import Lineup
 from subword.view import show
@@ -27,10 +27,8 @@ def whole(result: Comparison) -> str:
     return pages.render(
         "report.html",
         **_common(result, disagreements=5),
-        version=_core.VERSION,
         sources=result.sources,
         figures=figures.draw(result),
-        legend=figures.legend(result),
         overlap=result.overlap,
         scripts=_script_rows(result.scripts),
         sizes={name: tok.vocab_size for name, tok in result._lineup.items()},

@@ -3,31 +3,20 @@
 from __future__ import annotations
 
 import functools
-import json
-import os
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
-from subword import _core, folder, pages
+from subword import pages
 from subword.comparison import report, summary, vocabulary
 from subword.comparison.metrics import Survey, is_flagged, rows_of
 from subword.display import csv_table, screen_width
-from subword.errors import OptionError
 from subword.lineup import Lineup
-
-FORMAT_VERSION = 1
-SUFFIXES = (".html", ".htm", ".json", ".csv")
+from subword.reports import Report
 
 _LISTED_CHARS = 10
 
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise OptionError(f"end the name of {path} with .html, .json or .csv, to say what to write")
-
-
-class Comparison:
+class Comparison(Report):
     """It prints as a table, draws itself in a notebook, and can be saved."""
 
     def __init__(
@@ -89,18 +78,10 @@ class Comparison:
         """For each tokenizer, how many of its tokens are in each script."""
         return {name: vocabulary.make_up(tok) for name, tok in self._lineup.items()}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a self-contained report (.html), all results (.json) or `rows` (.csv)."""
-        file = Path(path).expanduser()
-        check_suffix(file)
-        write = {".json": self._json, ".csv": self._csv}.get(file.suffix.lower(), self._report)
-        folder.write_file(file, write().encode())
-
-    def _json(self) -> str:
+    def _fields(self) -> dict[str, Any]:
         fields = ("rows", "ranking", "flagged", "sources", "disagreements", "lost_characters")
-        whole = {"version": FORMAT_VERSION, "notes": summary.notes(self)}
-        whole |= {field: getattr(self, field) for field in (*fields, "overlap", "scripts")}
-        return _core.printable(json.dumps(whole, ensure_ascii=False, indent=2)) + "\n"
+        values = {field: getattr(self, field) for field in (*fields, "overlap", "scripts")}
+        return {"notes": summary.notes(self), **values}
 
     def _csv(self) -> str:
         ranks = {name: rank for rank, name in enumerate(self.ranking, 1)}
@@ -111,7 +92,7 @@ class Comparison:
             ]
         )
 
-    def _report(self) -> str:
+    def _page(self) -> str:
         return report.whole(self)
 
     def __repr__(self) -> str:

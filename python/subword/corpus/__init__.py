@@ -19,11 +19,15 @@ DOCUMENTS = ("whole", "lines", "paragraphs")
 CHUNK_BYTES = _core.CHUNK_BYTES
 
 
+def _is_iterable(value: object) -> bool:
+    return hasattr(value, "__iter__") or hasattr(value, "__getitem__")
+
+
 class Input:
     """Text that the core draws on once: `files`, then `texts`."""
 
     def __init__(self, texts: Iterable[str] = (), documents: str | None = None) -> None:
-        if isinstance(texts, str | bytes | PathLike):
+        if isinstance(texts, str | bytes | PathLike) or not _is_iterable(texts):
             raise TypeError("texts must be an iterable of str. Put a single text in a list")
         if documents is not None:
             one_of("documents", documents, DOCUMENTS)
@@ -31,6 +35,8 @@ class Input:
         self.documents = documents or "whole"
         self.chunk_bytes = CHUNK_BYTES
         self.files: Iterable[tuple[str, str | None, str, Iterator[bytes]]] = ()
+        self.size: int | None = None
+        """The total for progress, if it is known."""
 
     def report(self, progress: Callback, text_bytes: int) -> None:
         """Reports on the reading, given how much text the core has finished."""
@@ -61,7 +67,7 @@ class Files(Input):
         sources = corpus.values() if isinstance(corpus, Mapping) else [corpus]
         self._paths = [path for source in sources for path in find_files(source)]
         sizes = [size_of(path) for path in self._paths]
-        self._size = None if None in sizes else sum(filter(None, sizes))
+        self.size = None if None in sizes else sum(filter(None, sizes))
         self._read = 0
         self.files = self._open(field, encoding, documents, text_documents)
 
@@ -82,7 +88,7 @@ class Files(Input):
 
     def report(self, progress: Callback, text_bytes: int) -> None:
         # A compressed file's size is known only as it is on disk.
-        progress("reading", text_bytes if self._size is None else self._read, self._size)
+        progress("reading", text_bytes if self.size is None else self._read, self.size)
 
     def empty_error(self) -> InputError:
         if len(self._paths) == 1:

@@ -20,9 +20,13 @@ STDIN = Path("-")
 _LITTER = {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
 
 
+def listed(source: Source) -> list[AnyPath]:
+    return [source] if isinstance(source, str | bytes | os.PathLike) else list(source)
+
+
 def find_files(source: Source) -> list[Path]:
     """The files of a source, in an order that does not depend on the file system."""
-    names = [source] if isinstance(source, str | bytes | os.PathLike) else list(source)
+    names = listed(source)
     if not names:
         raise OptionError("the corpus names no files")
     return [path for name in names for path in _expand(name)]

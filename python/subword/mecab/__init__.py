@@ -6,10 +6,12 @@ A request is passages with NUL between them. Its reply is the same with a space 
 from __future__ import annotations
 
 import functools
+import json
 import shlex
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
+from subword import _core
 from subword.errors import OptionError
 from subword.mecab.dictionaries import Dictionaries
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
     from subword.workers import Pool
 
-__all__ = ["Analyzer", "Dictionaries", "Job"]
+__all__ = ["Analyzer", "Dictionaries", "Job", "analyzer_of", "with_mecab"]
 
 PROCESS_BYTES = 1 << 20
 """MeCab reads less than this sooner than processes would start."""
@@ -37,6 +39,18 @@ class Analyzer:
 
     def start(self, threads: int) -> Job:
         return Job(self.key, threads)
+
+
+def analyzer_of(settings: str) -> Analyzer:
+    """For a core's MeCab settings."""
+    return Analyzer(Dictionaries.recall(json.loads(settings)["dictionary"]))
+
+
+def with_mecab(core: _core.Tokenizer) -> _core.Tokenizer:
+    """Readies a core to encode, if it needs MeCab for that."""
+    if core.mecab:
+        core.use_mecab(analyzer_of(core.mecab))
+    return core
 
 
 class Job:

@@ -40,8 +40,6 @@ pub struct Chunks {
     file: Option<(FileReader, Py<PyIterator>)>,
     packer: TextPacker,
     texts: TextCursor,
-    /// How much text has been handed out.
-    pub bytes: u64,
 }
 
 struct TextCursor {
@@ -55,6 +53,7 @@ struct TextCursor {
 fn documents(name: &str) -> Documents {
     match name {
         "lines" => Documents::Lines,
+        "ended-lines" => Documents::EndedLines,
         "paragraphs" => Documents::Paragraphs,
         _ => Documents::Whole,
     }
@@ -79,7 +78,6 @@ impl Chunks {
                 current: PyString::new(texts.py(), "").unbind(),
                 read: 0,
             },
-            bytes: 0,
         })
     }
 
@@ -123,8 +121,7 @@ impl Iterator for Chunks {
     type Item = Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let chunk = Python::attach(|py| self.next_chunk(py)).map_err(to_core).transpose()?;
-        Some(chunk.inspect(|chunk| self.bytes += chunk.len() as u64))
+        Python::attach(|py| self.next_chunk(py)).map_err(to_core).transpose()
     }
 }
 

@@ -2,7 +2,9 @@
 //!
 //! `python/subword/_core.pyi` documents what is exported.
 
+mod counts;
 mod decoding;
+mod design;
 mod errors;
 mod frame;
 mod input;
@@ -18,7 +20,11 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::counts::Counts;
+    #[pymodule_export]
     use crate::decoding::IdReader;
+    #[pymodule_export]
+    use crate::design::{choose_by_use, defects, only, usage};
     #[pymodule_export]
     use crate::frame::Frame;
     #[pymodule_export]
@@ -30,7 +36,7 @@ mod _core {
     #[pymodule_export]
     use crate::tokenizer::Tokenizer;
     #[pymodule_export]
-    use crate::trainer::Trainer;
+    use crate::trainer::{Extender, Trainer};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -61,7 +61,7 @@ impl Tokenizer {
         self.cutter().map(|cutter| cutter.cut_text(py, text, parse_special)).transpose()
     }
 
-    fn chunks(
+    pub fn chunks(
         &self,
         input: Input,
         parse_special: bool,
@@ -223,12 +223,30 @@ impl Tokenizer {
         self.core.merges().collect()
     }
 
-    fn merge_pairs(&self) -> Vec<[u32; 2]> {
-        self.core.merge_pairs().collect()
+    fn merge_ids(&self) -> [Vec<u32>; 3] {
+        [0, 1, 2].map(|column| self.core.merge_ids().map(|ids| ids[column]).collect())
+    }
+
+    #[getter]
+    fn ignores_merges(&self) -> bool {
+        self.core.ignores_merges()
+    }
+
+    #[getter]
+    fn can_stream(&self) -> bool {
+        self.core.segmenter().can_stream()
+    }
+
+    fn gaps_and_added(&self) -> (Vec<u32>, Vec<u32>) {
+        self.core.gaps_and_added()
     }
 
     fn pieces<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         self.piece_list(py, &Vec::from_iter(0..self.core.vocab_size() as u32))
+    }
+
+    fn pieces_of(&self, ids: Vec<u32>) -> Vec<String> {
+        ids.into_iter().map(|id| self.core.piece(id)).collect()
     }
 
     fn bare_tokens(&self, ids: Vec<u32>) -> Vec<Vec<u8>> {

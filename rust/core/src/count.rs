@@ -10,34 +10,68 @@ use crate::words::WordMap;
 use crate::{Error, Result, Segmenter};
 
 /// Goes before a word that is the rest of one that MeCab cut, where those are told apart.
-pub(crate) const REST_MARK: u8 = b' ';
+const REST_MARK: u8 = 0xFF;
 
-/// Distinct words and their counts. Words are valid UTF-8.
+/// Whether a counted word is the rest of another, and its text.
+#[inline]
+pub(crate) fn unmark(word: &[u8]) -> (bool, &[u8]) {
+    word.strip_prefix(&[REST_MARK]).map_or((false, word), |rest| (true, rest))
+}
+
+/// How a corpus is to be cut into words.
+#[derive(Clone)]
+pub struct Counting {
+    pub segmenter: Arc<Segmenter>,
+    pub(crate) marks_rests: bool,
+}
+
+impl Counting {
+    /// Counts the words of `chunks`, on all of the watch's threads.
+    pub fn count(
+        &self,
+        chunks: impl Iterator<Item = Result<Chunk>>,
+        watch: &mut Watch,
+    ) -> Result<Vec<WordCounts>> {
+        let new_counter = || Counter {
+            segmenter: Arc::clone(&self.segmenter),
+            scratch: Scratch::default(),
+            counts: WordCounts { marks_rests: self.marks_rests, ..WordCounts::default() },
+        };
+        let counters = watch.map(chunks, self.segmenter.small_job_bytes(), new_counter, Ok)?;
+        Ok(counters.into_iter().map(|counter| counter.counts).collect())
+    }
+}
+
+/// Multiplies the counts of each source by its factor over `unit`, in fixed point.
+pub fn mix(sources: &mut [Vec<WordCounts>], factors: &[u64], unit: u64) -> Result<()> {
+    let mut total = 0u64;
+    for (source, &factor) in sources.iter_mut().zip(factors) {
+        for counts in source {
+            let weight = counts.weight.checked_mul(factor);
+            total = weight.and_then(|weight| weight.checked_add(total)).ok_or_else(|| {
+                Error::Option("the shares in mix are too far apart. Bring them closer".into())
+            })?;
+            counts.words.multiply(factor);
+            (counts.weight, counts.unit) = (counts.weight * factor, Some(unit));
+        }
+    }
+    Ok(())
+}
+
+/// Distinct words and their counts. Apart from a mark, words are valid UTF-8.
 #[derive(Default)]
 pub struct WordCounts {
     words: WordMap<u64>,
     /// At least the sum of each word's length times its count. No pair's count can exceed it.
     weight: u64,
+    /// The size of the documents that were counted.
+    pub text_bytes: u64,
+    /// In a mix, what one occurrence in the source that is scaled least counts as.
+    unit: Option<u64>,
     marks_rests: bool,
 }
 
 impl WordCounts {
-    /// Counts the words of `chunks`, on all of the watch's threads.
-    pub(crate) fn from_chunks(
-        chunks: impl Iterator<Item = Result<Chunk>>,
-        segmenter: &Arc<Segmenter>,
-        marks_rests: bool,
-        watch: &mut Watch,
-    ) -> Result<Vec<Self>> {
-        let new_counter = || Counter {
-            segmenter: Arc::clone(segmenter),
-            scratch: Scratch::default(),
-            counts: Self { marks_rests, ..Self::default() },
-        };
-        let counters = watch.map(chunks, segmenter.small_job_bytes(), new_counter, Ok)?;
-        Ok(counters.into_iter().map(|counter| counter.counts).collect())
-    }
-
     /// Adds a word that is already cut. It is normalised and loses special tokens, but is not split.
     pub fn add_word(&mut self, word: &str, count: u64, segmenter: &Segmenter) -> Result<()> {
         let mut normalized = Default::default();
@@ -77,6 +111,10 @@ impl WordCounts {
 
     pub fn distinct(&self) -> usize {
         self.words.len()
+    }
+
+    pub(crate) fn unit(&self) -> u64 {
+        self.unit.unwrap_or(1)
     }
 
     /// How many bytes of text the counts stand for.
@@ -134,6 +172,7 @@ impl Worker for Counter {
         scratch.cuts = chunk.cuts.pop().unwrap_or_default();
         let parse_special = chunk.may_hold(&segmenter.added.raw);
         chunk.for_each_document(|text, _| {
+            counts.text_bytes += text.len() as u64;
             segmenter.visit(text, parse_special, scratch, stop, counts)
         })?;
         counts.words.settle();

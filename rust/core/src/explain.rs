@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::mecab::Cuts;
-use crate::models::{Model, Output};
+use crate::models::Model;
 use crate::parallel::Stop;
 use crate::segment::{self, Visitor, Words};
 use crate::{Result, Tokenizer};
@@ -41,10 +41,8 @@ impl Tokenizer {
     }
 
     fn explain_word(&self, word: &[u8]) -> Result<Word> {
-        let mut respelled = Vec::new();
-        self.marker
-            .inspect(|marker| _ = marker.respell::<false>(word, &mut respelled, &mut Vec::new()));
-        let word = if self.marker.is_some() { &respelled } else { word };
+        let mut buffer = Vec::new();
+        let word = self.respelled(word, &mut buffer);
         let mut barred = self.vocab.is_special.clone();
         let ids = self.encode_without(word, &barred)?;
 
@@ -78,13 +76,6 @@ impl Tokenizer {
             stages = vec![Stage::of(ids)];
         }
         Ok(Word { text: String::from_utf8_lossy(word).into(), stages })
-    }
-
-    fn encode_without(&self, word: &[u8], barred: &[bool]) -> Result<Vec<u32>> {
-        let mut items = Vec::new();
-        let mut out = Output::without(barred, &mut items);
-        self.model.encode(word, &mut Default::default(), &mut out, &Stop::default())?;
-        Ok(items)
     }
 }
 

@@ -150,7 +150,7 @@ impl<'a> Watch<'a> {
         }
     }
 
-    fn poll_if_due(&mut self, done: u64) -> Result<()> {
+    pub fn poll_if_due(&mut self, done: u64) -> Result<()> {
         if self.polled.elapsed() >= POLL_INTERVAL {
             (self.poll)(done)?;
             self.polled = Instant::now();

@@ -162,7 +162,7 @@ impl Segmenter {
     }
 
     /// Whether documents can be cut at all.
-    pub(crate) fn can_stream(&self) -> bool {
+    pub fn can_stream(&self) -> bool {
         self.normalizer.is_local()
             && self.splitter.can_stream()
             && self.mecab.as_ref().is_none_or(|mecab| mecab.by_line)

@@ -94,6 +94,12 @@ impl Tokenizer {
         added.filter(|(token, _)| token.special).map(|(token, &id)| (token.text.as_str(), id))
     }
 
+    /// The ids that have no token, and those of added tokens.
+    pub fn gaps_and_added(&self) -> (Vec<u32>, Vec<u32>) {
+        let gaps = (0..self.vocab.size()).filter(|&id| self.vocab.kind(id) == Kind::Missing);
+        (gaps.map(|id| id as u32).collect(), self.added_ids.clone())
+    }
+
     /// The two sides of each merge, in order.
     pub fn merges(&self) -> impl ExactSizeIterator<Item = (&[u8], &[u8])> {
         self.model
@@ -102,15 +108,25 @@ impl Tokenizer {
             .map(|merge| (self.vocab.token(merge.left), self.vocab.token(merge.right)))
     }
 
-    /// The ids of the two sides of each merge.
-    pub fn merge_pairs(&self) -> impl Iterator<Item = [u32; 2]> {
-        self.model.merges().iter().map(|merge| [merge.left, merge.right])
+    /// The ids of each merge's two sides, and of what it makes.
+    pub fn merge_ids(&self) -> impl Iterator<Item = [u32; 3]> {
+        self.model.merges().iter().map(|merge| [merge.left, merge.right, merge.id])
+    }
+
+    /// Whether a word that is a token is that token, whatever its merges would give.
+    pub fn ignores_merges(&self) -> bool {
+        matches!(&self.model, Model::Bpe(model) if model.whole_words.is_some())
+    }
+
+    /// What stands for a space in tokens, if anything does. A normaliser may be what puts it there.
+    pub(crate) fn space_marker(&self) -> char {
+        self.marker.map_or('▁', |marker| marker.marker)
     }
 
     /// A token's own text, less what marks the start or the rest of a word.
     pub fn bare_token(&self, id: u32) -> Vec<u8> {
         let token = self.vocab.token(id);
-        let marker = self.marker.map_or('▁', |marker| marker.marker).to_string();
+        let marker = self.space_marker().to_string();
         let text = match (&self.model, self.vocab.kind(id as usize), vocab::fallback_byte(token)) {
             (_, Kind::Text, Some(byte)) if self.decoder.byte_fallback.is_some() => vec![byte],
             (Model::WordPiece(model), ..) => token

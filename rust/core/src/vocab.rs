@@ -12,6 +12,7 @@ pub const MAX_SIZE: usize = 1 << 24;
 pub const MAX_GAPS: usize = 1 << 20;
 
 /// Byte strings laid end to end.
+#[derive(Clone)]
 pub struct Strings {
     bytes: Vec<u8>,
     /// String `index` is `bytes[bounds[index]..bounds[index + 1]]`.
@@ -62,7 +63,7 @@ pub enum Kind {
     Missing,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Vocab {
     tokens: Strings,
     kinds: Vec<Kind>,

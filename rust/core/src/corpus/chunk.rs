@@ -12,6 +12,8 @@ pub enum Documents {
     Lines,
     /// Runs of lines between blank ones.
     Paragraphs,
+    /// Each line with all the newlines after it. This drops nothing.
+    EndedLines,
 }
 
 /// Some text from one source, cut where no word is affected.
@@ -138,6 +140,13 @@ impl Documents {
                 Some(line) => visit(line, true),
                 None => visit(line, !unfinished),
             }),
+            Self::EndedLines => {
+                let mut start = 0;
+                for end in ends_of_newlines(text, memchr::memchr_iter(b'\n', text.as_bytes())) {
+                    visit(&text[std::mem::replace(&mut start, end)..end], true)?;
+                }
+                visit(&text[start..], !unfinished)
+            }
             Self::Paragraphs => {
                 let (mut start, mut end) = (0, 0);
                 let mut finish = |paragraph: &str| match paragraph {
@@ -168,12 +177,23 @@ impl Documents {
         match self {
             Self::Whole => None,
             Self::Lines => line_ends.next(),
+            Self::EndedLines => ends_of_newlines(text, line_ends.map(|end| end - 1)).next(),
             Self::Paragraphs => {
                 let mut lines = line_ends.clone().zip(line_ends.skip(1));
                 lines.find(|&(end, start)| is_blank(&text[start..end])).map(|(end, _)| end)
             }
         }
     }
+}
+
+/// Where those of `newlines` end that something else is seen to follow.
+fn ends_of_newlines(
+    text: &str,
+    newlines: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = usize> {
+    newlines
+        .map(|at| at + 1)
+        .filter(|&end| text.as_bytes().get(end).is_some_and(|&next| next != b'\n'))
 }
 
 /// The lines of `text`, each with its newline.

@@ -4,10 +4,12 @@ mod chunk;
 mod file;
 mod framer;
 mod json_lines;
+mod sample;
 mod texts;
 
 pub use chunk::{Chunk, Documents};
 pub use file::FileReader;
+pub use sample::Sample;
 pub use texts::{TextPacker, Texts};
 
 /// The size of chunk to aim for: enough to repay a hand-over, and still in cache when it is read.

@@ -1,17 +1,18 @@
 //! The one encoding pipeline: added tokens, normalise, split, model, frame.
 
 mod sink;
+mod usage;
 mod word;
 
 use std::ops::Range;
 use std::sync::{Arc, MutexGuard};
 
 pub use sink::{Count, Ids, NO_WORD, Sink, Spans};
-pub(crate) use word::Marker;
+pub use usage::Usage;
+pub(crate) use word::{Marker, Scratch as WordScratch};
 
 use crate::corpus::Chunk;
 use crate::mecab::Cuts;
-use crate::models::Model;
 use crate::parallel::{Stop, Watch, Worker};
 use crate::segment::{self, Visitor, Words};
 use crate::words::{Cache, Items};
@@ -145,7 +146,7 @@ impl Tokenizer {
         let mut scratch = Box::<Scratch>::default();
         if let Some(seeded) = self.seeded_cache.get() {
             scratch.caches[0] = seeded.clone();
-        } else if matches!(&self.model, Model::Bpe(model) if model.is_byte_level()) {
+        } else if self.model.is_byte_level() {
             let words = self
                 .vocab
                 .model_tokens()

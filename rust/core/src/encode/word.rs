@@ -13,7 +13,7 @@ pub(crate) struct Marker {
 }
 
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     model: models::Scratch,
     respelled: Vec<u8>,
     /// For each byte of `respelled` after the prefix, the byte of the word that it came from.
@@ -22,6 +22,7 @@ pub(super) struct Scratch {
 
 impl Tokenizer {
     /// Appends the items of one word. Returns whether they are the same with or without `parse_special`.
+    #[inline]
     pub(super) fn encode_word<const OFFSETS: bool>(
         &self,
         word: &[u8],
@@ -30,8 +31,20 @@ impl Tokenizer {
         items: &mut Vec<u32>,
         stop: &Stop,
     ) -> Result<bool> {
+        self.encode_marked::<OFFSETS>(self.marker, word, parse_special, scratch, items, stop)
+    }
+
+    pub(crate) fn encode_marked<const OFFSETS: bool>(
+        &self,
+        marker: Option<Marker>,
+        word: &[u8],
+        parse_special: bool,
+        scratch: &mut Scratch,
+        items: &mut Vec<u32>,
+        stop: &Stop,
+    ) -> Result<bool> {
         let Scratch { model, respelled, sources } = scratch;
-        let prefix = self.marker.map(|marker| marker.respell::<OFFSETS>(word, respelled, sources));
+        let prefix = marker.map(|marker| marker.respell::<OFFSETS>(word, respelled, sources));
         let spelled = if prefix.is_some() { respelled } else { word };
 
         let before = items.len();
@@ -53,6 +66,21 @@ impl Tokenizer {
             }
         }
         Ok(is_plain)
+    }
+
+    /// The ids of a word that is already respelled, with none of those that are `barred`.
+    pub(crate) fn encode_without(&self, word: &[u8], barred: &[bool]) -> Result<Vec<u32>> {
+        let mut items = Vec::new();
+        let mut out = Output::without(barred, &mut items);
+        self.model.encode(word, &mut Default::default(), &mut out, &Stop::default())?;
+        Ok(items)
+    }
+
+    /// The word as the model gets it.
+    pub(crate) fn respelled<'a>(&self, word: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        let Some(marker) = self.marker else { return word };
+        marker.respell::<false>(word, buffer, &mut Vec::new());
+        buffer
     }
 }
 

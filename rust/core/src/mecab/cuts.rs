@@ -8,7 +8,7 @@ use crate::split::{Batch, MAX_BATCH};
 use crate::unicode::{self, LOWERCASE_ACTS};
 
 /// The cuts of some documents, which are used up as those go by in order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cuts {
     /// Ascending. They count through all the normalised text.
     positions: Vec<usize>,

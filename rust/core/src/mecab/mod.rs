@@ -31,6 +31,11 @@ pub struct Mecab {
 }
 
 impl Mecab {
+    /// The settings of every model but Japanese BERT.
+    pub(crate) fn beside_japanese(dictionary: Value) -> Self {
+        Self { all_cuts: false, by_line: true, whole_graphemes: true, lowercase: false, dictionary }
+    }
+
     /// Whether MeCab may be needed for `text`, which is not yet normalised.
     #[inline]
     pub fn may_cut(&self, text: &str) -> bool {

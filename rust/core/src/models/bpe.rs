@@ -21,6 +21,12 @@ pub struct Merge {
     pub id: u32,
 }
 
+impl Merge {
+    pub fn map(self, mut new_id: impl FnMut(u32) -> u32) -> Self {
+        Self { left: new_id(self.left), right: new_id(self.right), id: new_id(self.id) }
+    }
+}
+
 pub(super) const NO_TOKEN: u32 = u32::MAX;
 
 /// Longer parts of a word are not worth remembering.
@@ -81,8 +87,8 @@ impl Bpe {
             joins: Joins::new(vocab, &merges, alphabet.byte_level),
             whole_words: ignore_merges
                 .then(|| vocab.model_tokens().map(|(id, token)| (token.into(), id)).collect()),
-            // UTF-8 never has the others.
-            has_every_byte: (0..0xC0).chain(0xC2..0xF5).all(|byte: usize| byte_ids[byte].is_some()),
+            has_every_byte: (0..=255)
+                .all(|byte| byte_ids[byte as usize].is_some() || !unicode::occurs(byte)),
             merges,
             alphabet,
             byte_ids,
@@ -228,6 +234,34 @@ impl Bpe {
         let mut out = Output::without(barred, &mut unused);
         self.spell(word, &mut merger, &mut out, false);
         merger.trace(|left, right| self.allowed_merge(left, right, &out))
+    }
+
+    /// By id: the two tokens that last merge into a token, if merging its own text leads to it.
+    /// Wherever a token is made, it is made by those same steps.
+    pub fn last_merges(&self, vocab: &Vocab) -> Vec<Option<[u32; 2]>> {
+        let (mut merger, mut parts) = (Merger::default(), Vec::new());
+        let mut last_merges = vec![None; vocab.size()];
+        for (id, token) in vocab.model_tokens() {
+            let mut push =
+                |start: Option<u32>| merger.push::<false>(start.unwrap_or(NO_TOKEN), 0..0);
+            match self.alphabet.byte_level {
+                true => token.iter().for_each(|&byte| push(self.byte_ids[byte as usize])),
+                false => unicode::code_points(token).for_each(|code| push(self.char_id(code))),
+            }
+            let short_of_it = |left, right| match self.ranks.get(left, right) {
+                (_, made) if made == id => (NO_MERGE, made),
+                merge => merge,
+            };
+            merger.merge(short_of_it, &Stop::default()).expect("nothing stops it");
+            parts.clear();
+            merger.drain::<false>(|part, _, _| parts.push(part));
+            if let [left, right] = parts[..]
+                && self.ranks.get(left, right).0 != NO_MERGE
+            {
+                last_merges[id as usize] = Some([left, right]);
+            }
+        }
+        last_merges
     }
 
     /// Gives the merger the word's starting symbols. With `shortcut`, a byte-level model's may be whole characters.

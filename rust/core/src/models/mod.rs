@@ -93,6 +93,31 @@ impl Model {
         }
     }
 
+    pub fn is_byte_level(&self) -> bool {
+        matches!(self, Self::Bpe(bpe) if bpe.is_byte_level())
+    }
+
+    /// The bytes' own tokens or their fallback tokens, if the model has any.
+    pub fn byte_ids(&self) -> Option<&[Option<u32>; 256]> {
+        let ids = match self {
+            Self::Bpe(bpe) => &bpe.byte_ids,
+            Self::Unigram(model) => &model.fallback_ids,
+            Self::WordPiece(_) => return None,
+        };
+        ids.iter().any(Option::is_some).then_some(ids)
+    }
+
+    /// The tokens that stand for text which the vocabulary lacks.
+    pub fn stand_ins(&self) -> impl Iterator<Item = u32> {
+        let fallbacks = self.byte_ids().filter(|_| !self.is_byte_level());
+        fallbacks.into_iter().flatten().flatten().copied().chain(self.unknown())
+    }
+
+    /// What marks a token of WordPiece that goes on a word. Other models have none.
+    pub fn prefix(&self) -> &[u8] {
+        if let Self::WordPiece(model) = self { model.prefix.as_bytes() } else { &[] }
+    }
+
     /// Encodes one word, which is valid UTF-8.
     #[inline]
     pub fn encode<const OFFSETS: bool>(
@@ -114,7 +139,7 @@ impl Model {
 }
 
 /// The ids for `bytes` one by one, if there is a fallback token for each.
-fn fall_back<'a>(
+pub fn fall_back<'a>(
     ids: &'a [Option<u32>; 256],
     bytes: &'a [u8],
 ) -> Option<impl Iterator<Item = u32> + 'a> {

@@ -22,7 +22,7 @@ pub struct Unigram {
     longest: usize,
     pub unknown: Option<u32>,
     /// All `None` without byte fallback.
-    fallback_ids: [Option<u32>; 256],
+    pub(super) fallback_ids: [Option<u32>; 256],
 }
 
 /// One thread's working memory.

@@ -9,6 +9,7 @@ mod output;
 mod pipeline;
 mod read;
 mod recipe;
+mod revise;
 mod write;
 
 pub use recipe::{MecabUse, ModelKind, Recipe};

@@ -88,12 +88,10 @@ impl Recipe {
     }
 
     pub(super) fn mecab_settings(&self) -> Mecab {
-        Mecab {
-            all_cuts: self.is_japanese_bert(),
-            by_line: !self.is_japanese_bert(),
-            whole_graphemes: true,
-            lowercase: self.lowercase && self.is_japanese_bert(),
-            dictionary: self.dictionary.clone(),
+        let usual = Mecab::beside_japanese(self.dictionary.clone());
+        match self.is_japanese_bert() {
+            true => Mecab { all_cuts: true, by_line: false, lowercase: self.lowercase, ..usual },
+            false => usual,
         }
     }
 

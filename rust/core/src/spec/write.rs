@@ -53,30 +53,13 @@ impl Recipe {
             "decoder": self.decoder(),
             "model": self.model_settings(special_ids),
         });
-        let mut out = format!("{head:#}");
-        // The long fields go inside "model", which is last.
-        out.truncate(out.len() - "\n  }\n}".len());
-
-        let quote =
-            |id| serde_json::to_string(&vocab.spelling(id)).expect("a string is valid JSON");
-        let quoted: Vec<String> = (0..vocab.size() as u32).map(quote).collect();
-        let present = (0..quoted.len()).filter(|&id| vocab.kind(id) != Kind::Missing);
-        if self.model == ModelKind::Unigram {
-            write_field(&mut out, "vocab", ["[", "]"], present, |out, id| {
-                out.extend(["[", &quoted[id], ", ", &json!(scores[id]).to_string(), "]"])
-            });
-        } else {
-            write_field(&mut out, "vocab", ["{", "}"], present, |out, id| {
-                out.extend([&quoted[id], ": ", itoa::Buffer::new().format(id)])
-            });
-        }
-        if matches!(self.model, ModelKind::ByteBpe | ModelKind::CharBpe) {
-            write_field(&mut out, "merges", ["[", "]"], merges.iter(), |out, merge| {
-                let [left, right] = [merge.left, merge.right].map(|id| &quoted[id as usize]);
-                out.extend(["[", left, ", ", right, "]"])
-            });
-        }
-        out += "\n  }\n}\n";
+        let scores: Vec<_> = scores.iter().map(|score| json!(score).to_string()).collect();
+        let entries = match self.model {
+            ModelKind::ByteBpe | ModelKind::CharBpe => Entries::Bpe(merges),
+            ModelKind::WordPiece => Entries::WordPiece,
+            ModelKind::Unigram => Entries::Unigram(scores.iter().map(String::as_str).collect()),
+        };
+        let out = write(&head, vocab, entries);
         match self.mecab {
             Some(MecabUse::Always) => envelope::seal(&self.mecab_settings(), &out),
             _ => out,
@@ -106,6 +89,40 @@ impl Recipe {
             }),
         }
     }
+}
+
+/// What a model lists besides its tokens.
+pub(super) enum Entries<'a> {
+    Bpe(&'a [Merge]),
+    WordPiece,
+    /// The scores, in JSON.
+    Unigram(Vec<&'a str>),
+}
+
+/// `head` is all of the file but the model's long fields, and it ends with the model.
+pub(super) fn write(head: &Value, vocab: &Vocab, entries: Entries) -> String {
+    let mut out = format!("{head:#}");
+    out.truncate(out.len() - "\n  }\n}".len());
+
+    let quote = |id| serde_json::to_string(&vocab.spelling(id)).expect("a string is valid JSON");
+    let quoted: Vec<String> = (0..vocab.size() as u32).map(quote).collect();
+    let present = (0..quoted.len()).filter(|&id| vocab.kind(id) != Kind::Missing);
+    if let Entries::Unigram(scores) = &entries {
+        write_field(&mut out, "vocab", ["[", "]"], present, |out, id| {
+            out.extend(["[", &quoted[id], ", ", scores[id], "]"])
+        });
+    } else {
+        write_field(&mut out, "vocab", ["{", "}"], present, |out, id| {
+            out.extend([&quoted[id], ": ", itoa::Buffer::new().format(id)])
+        });
+    }
+    if let Entries::Bpe(merges) = entries {
+        write_field(&mut out, "merges", ["[", "]"], merges.iter(), |out, merge| {
+            let [left, right] = [merge.left, merge.right].map(|id| &quoted[id as usize]);
+            out.extend(["[", left, ", ", right, "]"])
+        });
+    }
+    out + "\n  }\n}\n"
 }
 
 fn write_field<T>(

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use super::inventory::count_chars;
 use super::words::{GAP, Symbol};
 use crate::byte_level::ID_OF_BYTE;
-use crate::count::{REST_MARK, WordCounts};
+use crate::count::{WordCounts, unmark};
 use crate::unicode;
 
 pub struct Alphabet<P> {
@@ -22,14 +22,19 @@ pub struct Alphabet<P> {
 
 /// Spells a word in starting symbols, of which there is at most one for each byte.
 pub trait Speller: Sync {
-    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>);
+    /// One thread's working memory.
+    type Scratch: Default;
+
+    fn spell<S: Symbol>(&self, word: &[u8], scratch: &mut Self::Scratch, out: &mut Vec<S>);
 }
 
 pub struct Bytes;
 
 impl Speller for Bytes {
+    type Scratch = ();
+
     #[inline]
-    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
+    fn spell<S: Symbol>(&self, word: &[u8], (): &mut (), out: &mut Vec<S>) {
         out.extend(word.iter().map(|&byte| S::new(symbol_of_byte(byte))));
     }
 }
@@ -38,8 +43,10 @@ impl Speller for Bytes {
 pub struct Chars(Vec<u32>);
 
 impl Speller for Chars {
+    type Scratch = ();
+
     #[inline]
-    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
+    fn spell<S: Symbol>(&self, word: &[u8], (): &mut (), out: &mut Vec<S>) {
         out.extend(unicode::code_points(word).map(|code| S::new(self.0[code as usize])));
     }
 }
@@ -50,16 +57,15 @@ pub struct Letters {
     symbols: Vec<u32>,
     /// What is added to a symbol that does not begin its word.
     later: u32,
-    marks_rests: bool,
 }
 
 impl Speller for Letters {
+    type Scratch = ();
+
     #[inline]
-    fn spell<S: Symbol>(&self, word: &[u8], out: &mut Vec<S>) {
-        let (mut shift, word) = match word {
-            [REST_MARK, rest @ ..] if self.marks_rests => (self.later, rest),
-            _ => (0, word),
-        };
+    fn spell<S: Symbol>(&self, word: &[u8], (): &mut (), out: &mut Vec<S>) {
+        let (is_rest, word) = unmark(word);
+        let mut shift = if is_rest { self.later } else { 0 };
         out.extend(unicode::code_points(word).map(|code| {
             let symbol = self.symbols.get(code as usize).copied().unwrap_or(GAP);
             let own = std::mem::replace(&mut shift, self.later);
@@ -104,7 +110,7 @@ impl Alphabet<Bytes> {
                     alphabet.steps[step].count += count;
                     alphabet.steps[step].makes
                 });
-            symbols[code] = made.filter(|_| count >= min_count).unwrap_or(GAP);
+            symbols[code] = made.filter(|_| count / words.unit() >= min_count).unwrap_or(GAP);
         }
         Alphabet { ids: alphabet.ids, steps: alphabet.steps, speller: Chars(symbols) }
     }
@@ -118,10 +124,10 @@ impl Alphabet<Bytes> {
 
 impl Alphabet<Letters> {
     /// `ids` are those of `chars` and then, for WordPiece, those of their later forms.
-    pub fn of_letters(chars: &[char], ids: &[u32], marks_rests: bool) -> Self {
+    pub fn of_letters(chars: &[char], ids: &[u32]) -> Self {
         let mut symbols = vec![GAP; chars.last().map_or(0, |&c| c as usize + 1)];
         chars.iter().zip(1..).for_each(|(&c, symbol)| symbols[c as usize] = symbol);
-        let speller = Letters { symbols, later: (ids.len() - chars.len()) as u32, marks_rests };
+        let speller = Letters { symbols, later: (ids.len() - chars.len()) as u32 };
         let ids = [None].into_iter().chain(ids.iter().copied().map(Some)).collect();
         Self { ids, steps: Vec::new(), speller }
     }

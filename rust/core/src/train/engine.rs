@@ -41,9 +41,10 @@ pub fn run(
     counts: WordCounts,
     alphabet: Alphabet<impl Speller>,
     rules: &mut dyn Rules,
-    goal: Goal,
+    mut goal: Goal,
     stop: &Stop,
 ) -> Result<()> {
+    goal.min_count = goal.min_count.saturating_mul(counts.unit());
     let floor =
         if goal.score == Score::Frequency { first_floor(counts.weight(), goal.merges) } else { 0 };
     if alphabet.ids.len() + goal.merges <= 1 << 16 {
@@ -66,6 +67,8 @@ struct Engine<'a, S> {
     rules: &'a mut dyn Rules,
     /// How many merges are still wanted.
     wanted: usize,
+    /// What one occurrence counts as.
+    unit: u64,
     /// By symbol: the slots that it takes.
     spans: Vec<u32>,
     /// By symbol: a set of the flags below.
@@ -107,6 +110,7 @@ impl<'a, S: Symbol> Engine<'a, S> {
             steps: alphabet.steps,
             rules,
             wanted: goal.merges,
+            unit: counts.unit(),
             spans: vec![1; symbols],
             flags: vec![0; symbols],
             batch: Vec::new(),
@@ -156,7 +160,7 @@ impl<'a, S: Symbol> Engine<'a, S> {
                 break;
             }
             self.pairs.remove_best(pair);
-            let Some(id) = self.rules.join(left_id, right_id, entry.count) else {
+            let Some(id) = self.rules.join(left_id, right_id, entry.count / self.unit) else {
                 self.flags[left] |= IN_REFUSED_PAIR;
                 self.flags[right] |= IN_REFUSED_PAIR;
                 continue;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Trainer;
 use super::vocabulary::Vocabulary;
-use crate::count::WordCounts;
+use crate::count::{WordCounts, unmark};
 use crate::unicode;
 
 pub struct Inventory {
@@ -53,7 +53,8 @@ pub fn count_chars(words: &WordCounts, with_ascii: bool) -> Vec<u64> {
         let mut counts = Vec::new();
         let words = words.part(part, parts).filter(|(word, _)| with_ascii || !word.is_ascii());
         words.for_each(|(word, count)| {
-            for code in unicode::code_points(word).filter(|&code| with_ascii || code >= 0x80) {
+            let codes = unicode::code_points(unmark(word).1);
+            for code in codes.filter(|&code| with_ascii || code >= 0x80) {
                 if counts.len() <= code as usize {
                     counts.resize(code as usize + 1, 0);
                 }

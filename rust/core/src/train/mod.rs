@@ -5,6 +5,8 @@
 
 mod alphabet;
 mod engine;
+mod extension;
+mod growth;
 mod inventory;
 mod pairs;
 mod ratios;
@@ -19,12 +21,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use extension::Extender;
 pub use inventory::Coverage;
 pub use ratios::Score;
 pub use unigram::UnigramJob;
 
-use crate::corpus::Chunk;
-use crate::count::WordCounts;
+use crate::count::{Counting, WordCounts};
 use crate::parallel::{Stop, Watch, in_eager_pool};
 use crate::spec::{MecabUse, ModelKind, Recipe};
 use crate::vocab;
@@ -59,6 +61,8 @@ pub struct Report {
     pub merge_counts: Vec<u64>,
     /// WordPiece's merges as pairs of ids, since the model itself keeps none.
     pub merge_pairs: Vec<[u32; 2]>,
+    /// For each id that an extension adds, the old ids that spell it.
+    pub sources: Vec<Vec<u32>>,
 }
 
 pub struct Trainer {
@@ -91,8 +95,11 @@ impl Trainer {
         }
     }
 
-    pub fn segmenter(&self) -> &Arc<Segmenter> {
-        &self.segmenter
+    pub fn counting(&self) -> Counting {
+        // Without MeCab to cut there, what follows one of its cuts will be encoded with `##`.
+        let marks_rests = self.recipe.model == ModelKind::WordPiece
+            && self.recipe.mecab == Some(MecabUse::Training);
+        Counting { segmenter: Arc::clone(&self.segmenter), marks_rests }
     }
 
     fn has_bytes(&self) -> bool {
@@ -121,26 +128,13 @@ impl Trainer {
         self.options.vocab_size.map(|size| size - self.fixed_ids())
     }
 
-    /// Without MeCab to cut there, what follows one of its cuts will be encoded with `##`.
-    fn marks_rests(&self) -> bool {
-        self.recipe.model == ModelKind::WordPiece && self.recipe.mecab == Some(MecabUse::Training)
-    }
-
-    pub fn count(
-        &self,
-        chunks: impl Iterator<Item = Result<Chunk>>,
-        watch: &mut Watch,
-    ) -> Result<Vec<WordCounts>> {
-        WordCounts::from_chunks(chunks, &self.segmenter, self.marks_rests(), watch)
-    }
-
     /// Learns merges from the sum of `counts`.
     pub fn train(
         self: Arc<Self>,
         counts: Vec<WordCounts>,
         watch: &mut Watch,
     ) -> Result<(Tokenizer, Report)> {
-        self.run(counts, watch, |this, counts, done, stop| this.learn(counts, done, stop))
+        on_sum(counts, self.shard_bytes, watch, move |sum, done, stop| self.learn(sum, done, stop))
     }
 
     /// Does the part of Unigram training that comes before sentencepiece's.
@@ -149,27 +143,9 @@ impl Trainer {
         counts: Vec<WordCounts>,
         watch: &mut Watch,
     ) -> Result<UnigramJob> {
-        self.run(counts, watch, |this, counts, _, stop| UnigramJob::new(this, counts, stop))
-    }
-
-    /// Runs `job` on the sum of `counts`, in a pool of as many threads as they are worth.
-    fn run<T: Send + 'static>(
-        self: Arc<Self>,
-        counts: Vec<WordCounts>,
-        watch: &mut Watch,
-        job: fn(&Arc<Self>, WordCounts, &AtomicU64, &Stop) -> Result<T>,
-    ) -> Result<T> {
-        let done = Arc::new(AtomicU64::new(0));
-        let progress = Arc::clone(&done);
-        let bytes: usize = counts.iter().map(WordCounts::distinct_bytes_bound).sum();
-        let threads = watch.threads().min(bytes / self.shard_bytes).max(1);
-        let in_pool = move |stop: &Stop| {
-            in_eager_pool(threads, || {
-                let sum = counts.into_par_iter().reduce_with(WordCounts::plus).unwrap_or_default();
-                job(&self, sum, &done, stop)
-            })
-        };
-        watch.run(in_pool, || progress.load(Ordering::Relaxed))
+        on_sum(counts, self.shard_bytes, watch, move |sum, _, stop| {
+            UnigramJob::new(&self, sum, stop)
+        })
     }
 
     fn learn(
@@ -200,4 +176,24 @@ impl Trainer {
         report.wanted = goal.merges;
         Ok((vocabulary.finish(&mut report)?, report))
     }
+}
+
+/// Runs `job` on the sum of `counts`, in a pool of as many threads as they are worth.
+fn on_sum<T: Send + 'static>(
+    counts: Vec<WordCounts>,
+    shard_bytes: usize,
+    watch: &mut Watch,
+    job: impl FnOnce(WordCounts, &AtomicU64, &Stop) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = Arc::new(AtomicU64::new(0));
+    let progress = Arc::clone(&done);
+    let bytes: usize = counts.iter().map(WordCounts::distinct_bytes_bound).sum();
+    let threads = watch.threads().min(bytes / shard_bytes).max(1);
+    let in_pool = move |stop: &Stop| {
+        in_eager_pool(threads, || {
+            let sum = counts.into_par_iter().reduce_with(WordCounts::plus).unwrap_or_default();
+            job(sum, &done, stop)
+        })
+    };
+    watch.run(in_pool, || progress.load(Ordering::Relaxed))
 }

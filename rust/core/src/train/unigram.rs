@@ -50,7 +50,7 @@ impl UnigramJob {
         if stand_ins.len() < UNSAFE.len() {
             return Err(Error::Input("the corpus has nearly every code point. Is it text?".into()));
         }
-        let scale = counts.weight().div_ceil(MOST_WEIGHT).max(1);
+        let scale = (counts.weight() / counts.unit()).div_ceil(MOST_WEIGHT).max(1);
         let write = |table: &mut String, (text, count): (&[u8], u64)| {
             let text = str::from_utf8(text).expect("words are valid UTF-8");
             for part in text.split(|c| !is_kept[c as usize]) {
@@ -65,7 +65,12 @@ impl UnigramJob {
         let (mut words, mut candidates) = (String::new(), String::new());
         let mut sorted: Vec<_> = counts.part(0, 1).collect();
         sorted.sort_unstable();
-        sorted.into_iter().for_each(|word| write(&mut words, word));
+        // sentencepiece takes whole counts, so in a mix each fraction is carried to the next word.
+        let (unit, mut carried) = (counts.unit(), 0);
+        for (word, count) in sorted {
+            write(&mut words, (word, (carried + count) / unit));
+            carried = (carried + count) % unit;
+        }
 
         let wanted = trainer.work() - kept.len();
         let (distinct_words, characters) = (counts.distinct(), Some(coverage));

@@ -102,7 +102,7 @@ impl<'a> Vocabulary<'a> {
         let tokens =
             prefixes.iter().flat_map(|prefix| chars.iter().map(move |c| format!("{prefix}{c}")));
         let ids: Vec<_> = tokens.map(|token| self.add(&token)).collect();
-        Alphabet::of_letters(chars, &ids, self.trainer.marks_rests())
+        Alphabet::of_letters(chars, &ids)
     }
 
     /// Each token that a merge made, with the count of that.

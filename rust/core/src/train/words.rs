@@ -80,20 +80,20 @@ impl<S: Symbol> Words<S> {
     pub fn new(counts: &WordCounts, part: usize, parts: usize, speller: &impl Speller) -> Self {
         let mut words = Self { slots: vec![S::new(GAP)], weights: Weights::new() };
         let mut repeated = Vec::new();
-        let mut bytes = 0;
+        let (mut bytes, mut scratch, once) = (0, Default::default(), counts.unit());
         counts.part(part, parts).for_each(|(word, count)| {
             bytes += word.len() + 1;
-            if count > 1 {
+            if count > once {
                 repeated.push((word, count));
             }
         });
         words.slots.reserve(bytes + bytes / 8);
         repeated.sort_unstable_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let single = counts.part(part, parts).filter(|&(_, count)| count == 1);
+        let single = counts.part(part, parts).filter(|&(_, count)| count == once);
         repeated.into_iter().chain(single).for_each(|(word, count)| {
             let start = words.weights.place(words.slots.len(), count);
             words.slots.resize(start, S::new(GAP));
-            speller.spell(word, &mut words.slots);
+            speller.spell(word, &mut scratch, &mut words.slots);
             words.slots.push(S::new(GAP));
         });
         words

@@ -111,6 +111,17 @@ pub fn code_points(bytes: &[u8]) -> impl Iterator<Item = u32> {
     code_points_with_ends(bytes, 0).map(|(code, _)| code)
 }
 
+/// Whether UTF-8 can have this byte.
+pub fn occurs(byte: u8) -> bool {
+    matches!(byte, ..0xC0 | 0xC2..0xF5)
+}
+
+/// Whether `bytes` hold part of one character and all or part of another.
+pub fn straddles(bytes: &[u8]) -> bool {
+    let Err(error) = str::from_utf8(bytes) else { return false };
+    error.valid_up_to() > 0 || !bytes[1..].iter().all(|&byte| is_continuation(byte))
+}
+
 /// The code points from `at` on, each with where it ends.
 #[inline(always)]
 pub fn code_points_with_ends(bytes: &[u8], mut at: usize) -> impl Iterator<Item = (u32, usize)> {

@@ -68,6 +68,10 @@ impl<V: Copy + Default> LongWords<V> {
         }
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.entries.iter_mut().map(|(_, value)| value)
+    }
+
     pub fn iter(&self, entries: Range<usize>) -> impl Iterator<Item = (&[u8], V)> {
         entries.map(|entry| (self.word(entry), self.entries[entry].1))
     }

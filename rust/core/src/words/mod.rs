@@ -112,6 +112,10 @@ impl WordMap<u64> {
         }
     }
 
+    pub fn multiply(&mut self, factor: u64) {
+        self.short.values_mut().chain(self.long.values_mut()).for_each(|count| *count *= factor);
+    }
+
     pub fn absorb(&mut self, other: &Self) {
         self.short.absorb(&other.short, |count, more| *count += more);
         self.long.absorb(&other.long, |count, more| *count += more);

@@ -152,6 +152,11 @@ impl<V: Copy + Default> ShortWords<V> {
         self.with_room(more).insert_all(&other.slots, combine);
     }
 
+    /// Those of empty slots too.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.slots.iter_mut().map(|slot| &mut slot.value)
+    }
+
     pub fn iter(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], V)> {
         let used = self.slots[slots].iter().filter(|slot| !slot.key.is_empty());
         used.map(|Slot { key, value }| (&bytemuck::bytes_of(&key.0)[..key.len()], *value))

@@ -1,0 +1,66 @@
+"""Values of options that need more than click's own types."""
+
+import re
+from decimal import Decimal
+
+import click
+
+from subword.mixing import Mix
+from subword.settings import ROLES
+
+_BYTES = {
+    "": 1,
+    "b": 1,
+    **{unit + b: 1000**power for power, unit in enumerate("kmgt", 1) for b in ("", "b")},
+    **{unit + "ib": 1024**power for power, unit in enumerate("kmgt", 1)},
+}
+_THINGS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
+
+
+def _amount(text: str, units: dict[str, int], example: str) -> int:
+    match = re.fullmatch(
+        r"(\d{1,20}(?:\.\d+)?(?:e\d\d?)?) ?([a-z]*)", text.strip().lower(), re.ASCII
+    )
+    if not match or match[2] not in units:
+        raise click.BadParameter(f"{text!r} is not an amount such as {example}")
+    return int(Decimal(match[1]) * units[match[2]])
+
+
+def byte_size(_: object, __: object, value: str | None) -> int | None:
+    return None if value is None else _amount(value, _BYTES, "500MB, 2GiB or 1000000")
+
+
+def model_size(_: object, __: object, value: str | None) -> int | None:
+    return None if value is None else _amount(value, _THINGS, "125M, 7B or 3e9")
+
+
+def sizes(_: object, __: object, values: tuple[str, ...]) -> list[int] | None:
+    items = [item for value in values for item in value.split(",")]
+    return [_amount(item, _THINGS, "8000 or 8k") for item in items] or None
+
+
+def limit(_: object, __: object, value: str) -> int | None:
+    if value.lower() != "none" and not value.isdecimal():
+        raise click.BadParameter(f"{value!r} is neither a whole number nor none")
+    return int(value) if value.isdecimal() else None
+
+
+def mix(_: object, __: object, values: tuple[str, ...]) -> Mix | None:
+    items = [item.rpartition("=") for value in values for item in value.split(",")]
+    try:
+        shares = {name.strip(): float(number) for name, _, number in items}
+    except ValueError:
+        shares = {}
+    if len(shares) < len(items) or ("" in shares and len(shares) > 1):
+        raise click.BadParameter("give a power such as 0.3, or shares such as ja=0.6,en=0.4")
+    return shares.get("", shares or None)
+
+
+def special_tokens(
+    _: object, __: object, values: tuple[str, ...]
+) -> list[str | dict[str, str]] | None:
+    def parse(value: str) -> str | dict[str, str]:
+        role, equals, text = value.partition("=")
+        return {role.lower(): text} if equals and role.lower() in ROLES else value
+
+    return [parse(value) for value in values if value] if values else None

@@ -1,0 +1,40 @@
+"""Saving a result as a page, as JSON or as a table."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from subword import _core, folder
+from subword.errors import OptionError
+
+FORMAT_VERSION = 1
+SUFFIXES = (".html", ".htm", ".json", ".csv")
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise OptionError(f"end the name of {path} with .html, .json or .csv, to say what to write")
+
+
+class Report:
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a self-contained page (.html), all results (.json) or `rows` (.csv)."""
+        file = Path(path).expanduser()
+        check_suffix(file)
+        write = {".json": self._json, ".csv": self._csv}.get(file.suffix.lower(), self._page)
+        folder.write_file(file, write().encode())
+
+    def _json(self) -> str:
+        whole = {"version": FORMAT_VERSION, **self._fields()}
+        return _core.printable(json.dumps(whole, ensure_ascii=False, indent=2)) + "\n"
+
+    def _fields(self) -> folder.Json:
+        raise NotImplementedError
+
+    def _csv(self) -> str:
+        raise NotImplementedError
+
+    def _page(self) -> str:
+        raise NotImplementedError

@@ -1,0 +1,72 @@
+"""A small result, laid out once for both a terminal and a notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from subword import pages
+from subword.display import isolated, one_line, screen_width, standalone, text_table, wrapped
+
+
+class Table(NamedTuple):
+    """The first column is aligned to the left, and the others to the right."""
+
+    head: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    marked: int | None = None
+    """A row to draw the eye to."""
+
+
+class Item(NamedTuple):
+    """A remark, with some of the tokens that it is about."""
+
+    label: str
+    text: str
+    pieces: Sequence[str] = ()
+    is_alarming: bool = False
+
+
+class Figure(NamedTuple):
+    title: str
+    caption: str
+    svg: str
+    legend: dict[str, str]
+
+
+class Sheet(NamedTuple):
+    title: str = ""
+    table: Table | None = None
+    items: Sequence[Item] = ()
+    notes: Sequence[str] = ()
+
+    def text(self) -> str:
+        room = screen_width()
+        blocks = [wrapped(one_line(self.title), room)]
+        if table := self.table:
+            rows = [list(map(one_line, row)) for row in (table.head, *table.rows)]
+            blocks.append(text_table(rows, "<".ljust(len(table.head), ">")))
+        for item in self.items:
+            pieces = " ".join(isolated(standalone(piece)) for piece in item.pieces)
+            lines = [wrapped(one_line(f"{item.label}: {item.text}"), room), f"  {pieces}"]
+            blocks.append("\n".join(lines).rstrip())
+        blocks.append("\n".join(wrapped(one_line(note), room) for note in self.notes))
+        return "\n\n".join(filter(None, blocks))
+
+
+class Drawn:
+    """It prints as text, and draws itself in a notebook."""
+
+    def _sheet(self) -> Sheet:
+        raise NotImplementedError
+
+    def _figures(self) -> list[Figure]:
+        return []
+
+    def __repr__(self) -> str:
+        return self._sheet().text()
+
+    def _repr_html_(self) -> str:
+        sheet = self._sheet()
+        html = pages.render("sheet.html", sheet=sheet, figures=self._figures())
+        return pages.for_notebook(html, sheet.text(), "comparison.css", "figures.css")
