@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 import subword
 from models import pair, unless_in_ci
-from support import SAMPLE
+from support import SAMPLE, train
 
 TEXT = SAMPLE[:150] + " 😀 <script>alert(1)</script>\nارتفعت الأسعار بنسبة 3% في العام الماضي"
 
@@ -76,3 +76,20 @@ def test_without_its_style_sheet_the_view_is_plain_text(browser, files):
     assert [one.is_visible() for one in shown] == [True, False]
     page.evaluate("document.querySelector('style').remove()")
     assert [one.is_visible() for one in shown] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "rightward", "leftward"),
+    [
+        ("قال في Oxford 1234567 شخصا أيضا", "Oxford␣1234567", "شخصا"),
+        ("She said שלום", "She", "שלום"),
+    ],
+)
+def test_each_script_keeps_its_own_direction(browser, text, rightward, leftward):
+    page = browser.new_page()
+    page.set_content(subword.show(text, train(texts=["a"]))._repr_html_())
+    cells = page.locator(".flow .stack > span").all()
+    cells.sort(key=lambda cell: cell.bounding_box()["x"])
+    seen = "".join(cell.evaluate("cell => cell.firstChild.data") for cell in cells)
+    assert rightward in seen
+    assert leftward[::-1] in seen

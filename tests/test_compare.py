@@ -189,3 +189,38 @@ def test_the_command(tok, in_tmp):
     assert (again.returncode, "--force" in again.stderr) == (1, True)
     assert run(*command, "-o", "r.pdf").returncode == 2
     assert run(*command, stdin="猫だ\n".encode()).stdout == f"{expected}\n"
+
+
+def test_the_report_draws_the_part_of_a_long_line_that_differs(tok, tmp_path):
+    lineup = {"mine": tok, "ascii": train(texts=[SAMPLE.encode("ascii", "ignore").decode()])}
+    line = "0123456789" * 40 + "日本語の文章をトークンに" * 3
+    subword.compare(lineup, texts=[line]).save(tmp_path / "report.html")
+    _, text = tags_and_text((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "ク" in text
+    assert f"mine {tok.count(line)}," in text
+
+
+def test_the_csv_has_each_tokenizers_own_standing(tok, lossy, tmp_path):
+    lineup = {"a": tok, "b": tok, "lossy": lossy}
+    result = subword.compare(lineup, texts={"ja": ["猫"], "en": ["the cat"]}, parallel=True)
+    result.save(tmp_path / "rows.csv")
+    with (tmp_path / "rows.csv").open(encoding="utf-8") as file:
+        standings = [(row["rank"], row["flagged"]) for row in csv.DictReader(file)]
+    assert standings == [("1", "False")] * 4 + [("", "True")] * 2
+    assert f"{result.rows[-1]['parity']:.2f}" == "2.00"
+    assert "2.00" not in str(result)
+
+
+@pytest.mark.parametrize("names", [("arb_Arab.txt", "eng_Latn.txt"), ("news.ar", "news.en")])
+def test_english_comes_first_under_its_usual_names(tok, tmp_path, names):
+    for name in names:
+        (tmp_path / name).write_text("text\n")
+    assert "en" in Path(subword.compare(tok, tmp_path, parallel=True).rows[0]["source"]).name
+
+
+def test_slips_are_named(tok):
+    assert "1 token\n" in str(subword.compare(tok, texts=["a"]))
+    with pytest.raises(subword.OptionError, match="--on"):
+        subword.compare([tok, "held-out.txt"])
+    with pytest.raises(subword.InputError, match="no text in de"):
+        subword.compare(tok, texts={"en": ["one"], "de": [""]})

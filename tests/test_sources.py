@@ -193,3 +193,18 @@ def test_a_model_file_is_used_only_when_it_is_named(model_file, tmp_path):
         (tmp_path / "bad.model").write_bytes(content)
         with pytest.raises(subword.LoadError, match=r"bad\.model: this is not a SentencePiece"):
             subword.load(tmp_path / "bad.model")
+
+
+def test_every_piece_of_a_character_covers_it(model_file):
+    """The library gives the whole span to the last, which would hide cuts and unknown tokens."""
+    tok = subword.load(model_file)
+    tokens = tok.tokenize("鬱½")
+    spans = [
+        span for piece, span in zip(tokens.pieces, tokens.offsets, strict=True) if piece != "▁"
+    ]
+    assert len(spans) > 2
+    assert set(spans) == {(0, 1), (1, 2)}
+    [row] = subword.compare(tok, texts=["a½"]).rows
+    assert row["lost_chars"] == (0.5 if tok.unk_id in tokens.ids else 0)
+    if "<0xE9>" in tokens.pieces:
+        assert subword.compare(tok, texts=["鬱が薔薇"]).rows[0]["continued_words"] > 0.6

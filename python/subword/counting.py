@@ -41,7 +41,7 @@ def count(
             # Each new source only lowers the others' budgets, so memory stays within two samples.
             counts.shrink_samples(mixing.budgets(sample, weigh(sizes), list(sizes.values())))
         if not has_words:
-            raise InputError(f"{name}: " * bool(name) + str(source.empty_error()))
+            raise source.empty_error()
         update(sizes[name])
 
     used = list(sizes.values())

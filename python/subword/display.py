@@ -102,6 +102,10 @@ def wrapped(text: str, room: int) -> str:
     return textwrap.fill(text, room, break_long_words=False, break_on_hyphens=False)
 
 
+def many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def percent(share: float, places: int = 1) -> str:
     """It is never rounded to all or to nothing."""
     step = 10.0 ** -(places + 2)

@@ -6,16 +6,20 @@ import functools
 import json
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from subword import _core
 from subword.display import distinct_names
 from subword.errors import OptionError
+from subword.folder import VOCAB_TXT
 from subword.loading import load, load_cached
 from subword.mecab import Dictionaries
 from subword.tokenizer import Tokenizer, from_contents
 
 DEFAULTS = ("mbert", "xlm-r", "t5")
 MAX_TOKENIZERS = 64
+
+_TEXT_SUFFIXES = (".txt", ".jsonl", ".gz", ".bz2", ".xz", ".zst")
 
 Lineup = dict[str, Tokenizer]
 
@@ -34,14 +38,23 @@ def line_up(tokenizers: object) -> Lineup:
             f"give 1 to {MAX_TOKENIZERS} tokenizers, not {len(given):,},"
             f" or leave them out for {', '.join(DEFAULTS)}"
         )
-    loaded = [
-        load_cached(source) if isinstance(source, str | os.PathLike) else load(source)
-        for _, source in given
-    ]
+    loaded = [_load(source) for _, source in given]
     names = (
         tok._name if name is None else name for (name, _), tok in zip(given, loaded, strict=True)
     )
     return dict(zip(distinct_names(names), loaded, strict=True))
+
+
+def _load(source: object) -> Tokenizer:
+    if not isinstance(source, str | os.PathLike):
+        return load(source)
+    path = Path(source)
+    if path.suffix.lower() in _TEXT_SUFFIXES and path.name != VOCAB_TXT:
+        raise OptionError(
+            f"{path} was given as a tokenizer. If it is text to compare on, put --on before each"
+            " such file (in Python, it is the second argument). A list of tokens needs load first"
+        )
+    return load_cached(source)
 
 
 @functools.cache

@@ -53,6 +53,7 @@ class SentencePieceEngine:
         self._special_pattern = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
         ends = (processor.bos_id(), processor.eos_id())
         self._before, self._after = ([id_] if id_ >= 0 else [] for id_ in ends)
+        self._marker_id = self._pieces.index(_MARKER) if _MARKER in self._pieces else -1
         self._adds_space = self._pieces[processor.encode("a")[0]].startswith(_MARKER)
 
     def roles(self) -> dict[str, str]:
@@ -107,6 +108,7 @@ class SentencePieceEngine:
             found = self._processor.encode(plain, return_type="offset_mapping")
             for index, id_ in enumerate(found["ids"]):
                 start, end = found["offsets"][index]
+                end += self._lacks_span(id_, start, end)
                 word += index == 0 or self._pieces[id_].startswith(_MARKER)
                 tokens.append((id_, (base + start, base + end), word))
             for id_ in special:
@@ -115,6 +117,10 @@ class SentencePieceEngine:
         tokens += [(id_, (0, 0), None) for id_ in after]
         ids, offsets, words = ([token[field] for token in tokens] for field in range(3))
         return Spans(ids, [self._pieces[id_] for id_ in ids], offsets, words)
+
+    def _lacks_span(self, ids: Any, starts: Any, ends: Any) -> Any:
+        """Of several pieces from one character, sentencepiece gives all but the last no span."""
+        return (starts == ends) & (ids != self._marker_id)
 
     def _split(self, text: str, parse_special: bool) -> Iterator[tuple[int, str, list[int]]]:
         """Each stretch of ordinary text, where it starts, and the id of the token that ends it."""
@@ -164,7 +170,9 @@ class SentencePieceEngine:
         edges = chain.from_iterable(chain.from_iterable(one["offsets"] for one in found))
         places = np.pad(np.fromiter(edges, np.int64).reshape(-1, 2), ((0, 0), (0, 1)))
         came_back = list(map(operator.eq, self._processor.decode(rows), texts))
-        return _flatten(rows), places.ravel(), came_back
+        ids, bounds = _flatten(rows)
+        places[:, 1] += self._lacks_span(ids.astype(np.int64), places[:, 0], places[:, 1])
+        return (ids, bounds), places.ravel(), came_back
 
     def count_all(
         self,

@@ -49,9 +49,16 @@ def _common(result: Comparison, disagreements: int) -> dict[str, Any]:
 
 
 def _with_view(one: dict[str, Any], lineup: Lineup) -> tuple[dict[str, Any], str]:
-    start = one["text"].encode()[:_SHOWN_BYTES].decode(errors="ignore")
-    is_whole = one["is_whole"] and start == one["text"]
-    return one | {"is_whole": is_whole}, show(start, lineup)._html()
+    """Of a long line, the part in which the counts differ most."""
+
+    def spread(part: str) -> int:
+        counts = [tok.count(part) for tok in lineup.values()]
+        return max(counts) - min(counts)
+
+    text = one["text"]
+    size = max(1, len(text) * _SHOWN_BYTES // len(text.encode()))
+    part = max((text[at : at + size] for at in range(0, len(text), size)), key=spread)
+    return one | {"is_whole": one["is_whole"] and part == text}, show(part, lineup)._html()
 
 
 def _varied(disagreements: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -84,13 +84,9 @@ class Comparison(Report):
         return {"notes": summary.notes(self), **values}
 
     def _csv(self) -> str:
-        ranks = {name: rank for rank, name in enumerate(self.ranking, 1)}
-        return csv_table(
-            [
-                row | {"rank": ranks.get(row["tokenizer"]), "flagged": is_flagged(row)}
-                for row in self.rows
-            ]
-        )
+        ranks = {one.name: one.rank for one in summary.standings(self)}
+        standings = {name: {"rank": rank, "flagged": rank is None} for name, rank in ranks.items()}
+        return csv_table([row | standings[row["tokenizer"]] for row in self.rows])
 
     def _page(self) -> str:
         return report.whole(self)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 
 from subword.corpus import Input
@@ -10,6 +11,7 @@ from subword.corpus.paths import STDIN, Source, find_files, listed, name_of
 from subword.corpus.sources import Sources
 
 _SAMPLE = Path(__file__).with_name("sample.json")
+_ENGLISH = {"en", "eng", "english"}
 
 
 def find(sources: Sources, parallel: bool) -> dict[str, Input]:
@@ -25,7 +27,7 @@ def _each_file(name: str, source: Source) -> list[tuple[str, Source]]:
         return [(name, source)]
     if len(listed(source)) == 1:
         # A folder has no order of its own, and parity is usually stated against English.
-        files.sort(key=lambda file: _stem(file).lower() not in ("en", "eng"))
+        files.sort(key=lambda file: _ENGLISH.isdisjoint(re.split("[._-]", file.name.lower())))
     stems_differ = len(set(map(_stem, files))) == len(files)
     return [
         (_stem(file) if stems_differ else name_of(file), "-" if file is STDIN else file)

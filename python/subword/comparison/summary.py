@@ -6,7 +6,16 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from subword.comparison.metrics import MAX_LOSS, METRICS, Metric, Row, is_flagged
-from subword.display import isolated, one_line, percent, standalone, text_table, width, wrapped
+from subword.display import (
+    isolated,
+    many,
+    one_line,
+    percent,
+    standalone,
+    text_table,
+    width,
+    wrapped,
+)
 
 if TYPE_CHECKING:
     from subword.comparison.result import Comparison
@@ -36,14 +45,14 @@ def standings(result: Comparison) -> list[Standing]:
         fewest = totals[result.ranking[0]]
         rank = 1 + sum(totals[other] < totals[name] for other in result.ranking)
         more = f"{percent(totals[name] / fewest - 1, 0)} more" if 0 < fewest < totals[name] else ""
-        found.append(Standing(rank, name, f"{totals[name]:,} tokens", more))
+        found.append(Standing(rank, name, many(totals[name], "token"), more))
     for name in result.flagged:
         rows = [row for row in result.rows if row["tokenizer"] == name and is_flagged(row)]
         worst = max(rows, key=lambda row: row["lost_chars"])
         remark = f"loses {percent(worst['lost_chars'])} of {worst['source']}"
         if others := len(rows) - 1:
-            remark += f", and over {MAX_LOSS:.0%} of {others} other source{'s' * (others > 1)}"
-        found.append(Standing(None, name, f"{totals[name]:,} tokens", remark))
+            remark += f", and over {MAX_LOSS:.0%} of {many(others, 'other source')}"
+        found.append(Standing(None, name, many(totals[name], "token"), remark))
     return found
 
 
@@ -58,9 +67,12 @@ def lines_by_source(result: Comparison) -> dict[str, list[Line]]:
     for row in sorted(result.rows, key=lambda row: places[row["tokenizer"]]):
         groups.setdefault(row["source"], []).append(row)
 
+    lost_first = {row["tokenizer"] for row in next(iter(groups.values())) if is_flagged(row)}
+
     def cell(metric: Metric, row: Row, rivals: list[Row]) -> Cell:
         value = row[metric.key]
-        if value is None:
+        # Parity against a source that was lost means nothing.
+        if value is None or (metric.key == "parity" and row["tokenizer"] in lost_first):
             return Cell("-", False)
         fair = [one[metric.key] for one in rivals if not is_flagged(one)]
         fair = [one for one in fair if one is not None]

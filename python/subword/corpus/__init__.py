@@ -26,12 +26,14 @@ def _is_iterable(value: object) -> bool:
 class Input:
     """Text that the core draws on once: `files`, then `texts`."""
 
-    def __init__(self, texts: Iterable[str] = (), documents: str | None = None) -> None:
+    def __init__(
+        self, texts: Iterable[str] = (), documents: str | None = None, name: str = "texts"
+    ) -> None:
         if isinstance(texts, str | bytes | PathLike) or not _is_iterable(texts):
             raise TypeError("texts must be an iterable of str. Put a single text in a list")
         if documents is not None:
             one_of("documents", documents, DOCUMENTS)
-        self.texts = texts
+        self.texts, self._name = texts, name
         self.documents = documents or "whole"
         self.chunk_bytes = CHUNK_BYTES
         self.files: Iterable[tuple[str, str | None, str, Iterator[bytes]]] = ()
@@ -43,7 +45,9 @@ class Input:
         progress("reading", text_bytes, None)
 
     def empty_error(self) -> InputError:
-        return InputError("there is no text in texts. If it is a generator, was it used before?")
+        return InputError(
+            f"there is no text in {self._name}. If it is a generator, was it used before?"
+        )
 
 
 class Files(Input):
@@ -93,4 +97,7 @@ class Files(Input):
     def empty_error(self) -> InputError:
         if len(self._paths) == 1:
             return InputError(f"{name_of(self._paths[0])} is empty, or has only special tokens")
-        return InputError(f"all {len(self._paths)} files are empty, or have only special tokens")
+        return InputError(
+            f"all {len(self._paths)} files from {name_of(self._paths[0])} on are empty,"
+            " or have only special tokens"
+        )

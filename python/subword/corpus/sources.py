@@ -71,4 +71,4 @@ class Sources(NamedTuple):
         if self.texts is None:
             return []
         named = self.texts.items() if isinstance(self.texts, Mapping) else [("texts", self.texts)]
-        return [(name, Input(own, self.documents)) for name, own in named]
+        return [(name, Input(own, self.documents, name)) for name, own in named]

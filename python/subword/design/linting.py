@@ -11,7 +11,7 @@ from subword.corpus import Corpus
 from subword.corpus.sources import Sources, Texts
 from subword.design.derived import SHOWN_TOKENS
 from subword.design.usage import uses_of
-from subword.display import percent
+from subword.display import many, percent
 from subword.folder import Json
 from subword.loading import load
 from subword.progress import Progress
@@ -64,7 +64,7 @@ class Findings(Drawn, list[Finding]):
             for one in self
         ]
         return Sheet(
-            f"{_many(errors, 'error')}, {_many(len(self) - errors, 'warning')}.", None, items
+            f"{many(errors, 'error')}, {many(len(self) - errors, 'warning')}.", None, items
         )
 
 
@@ -95,7 +95,7 @@ def lint(
 
     def add(check: str, severity: str, ids: list[int], rest: str) -> None:
         if ids:
-            message = f"{_many(len(ids), 'token')} {rest}"
+            message = f"{many(len(ids), 'token')} {rest}"
             findings.append(Finding(check, severity, len(ids), message, ids, core.pieces_of(ids)))
 
     for key, check, severity, rest in _LISTS:
@@ -114,14 +114,10 @@ def _missing_bytes(defects: Json) -> Iterator[Finding]:
     if missing := defects["missing_bytes"]:
         real = len(set(missing) - _NEVER_IN_UTF8)
         effect = f"UTF-8 uses {real} of them, so some text is lost" if real else "UTF-8 uses none"
-        message = f"{_many(len(missing), 'byte')} with no token. {effect}."
+        message = f"{many(len(missing), 'byte')} with no token. {effect}."
         tokens = [f"<0x{byte:02X}>" for byte in missing]
         severity = "error" if real else "warning"
         yield Finding("missing-bytes", severity, len(missing), message, [], tokens)
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _examples(finding: Finding) -> list[str]:

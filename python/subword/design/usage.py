@@ -9,7 +9,6 @@ from subword import _core, counting
 from subword.checks import thread_count
 from subword.corpus import Input
 from subword.corpus.sources import Sources
-from subword.errors import InputError
 from subword.progress import Progress, reporter
 
 
@@ -36,7 +35,7 @@ def measure(
         for name, source, update in counting.in_turn(inputs, report):
             found[name] = Usage(*_core.usage(cores, source, threads, update))
             if not any(found[name].uses[0]):
-                raise InputError(f"{name}: " * (len(inputs) > 1) + str(source.empty_error()))
+                raise source.empty_error()
             update(found[name].bytes)
     return found
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
 from typing import NamedTuple
 
 from subword import pages
-from subword.display import one_line, visible, width
-from subword.view import notes
+from subword.display import many, one_line, visible, width
+from subword.view import direction, notes
 from subword.view.grid import Cell, Column, Grid, Token
 
 _NARROWEST = 8
@@ -22,13 +21,16 @@ class _Box(NamedTuple):
     """The class, text and title of each note under the text."""
 
 
+_Run = list[list[_Box]]
+
+
 def draw(grid: Grid) -> str:
     lines = grid.lines()
     kinds = [{column.cells[at].kind for column in grid.columns} for at in range(len(grid.rows))]
     labels = [
         {
             "name": one_line(row.name),
-            "count": f"{len(row.tokens):,} {row.unit}{'s' * (len(row.tokens) != 1)}",
+            "count": many(len(row.tokens), row.unit),
             "lost": notes.lost_share(grid, at),
             "is_tall": not kinds[at].isdisjoint(("split", "unknown", "dropped")),
         }
@@ -40,18 +42,16 @@ def draw(grid: Grid) -> str:
         "view.html",
         labels=labels,
         repeats=min(len(grid.columns), len(lines) + widths // _NARROWEST),
-        lines=[
-            (_direction(grid, line), [[_boxes(grid, column) for column in run] for run in line])
-            for line in lines
-        ],
+        lines=[_line(grid, line) for line in lines],
         losses=notes.losses(grid),
     )
 
 
-def _direction(grid: Grid, line: list[list[Column]]) -> str:
-    """That of most of its letters."""
-    classes = list(map(unicodedata.bidirectional, grid.text[line[0][0].start : line[-1][-1].end]))
-    return "rtl" if classes.count("R") + classes.count("AL") > classes.count("L") else "ltr"
+def _line(grid: Grid, line: list[list[Column]]) -> tuple[str, list[tuple[str, list[_Run]]]]:
+    way, stretches = direction.of_line(grid.text, line)
+    return way, [
+        (own, [[_boxes(grid, column) for column in run] for run in runs]) for own, runs in stretches
+    ]
 
 
 def _boxes(grid: Grid, column: Column) -> list[_Box]:

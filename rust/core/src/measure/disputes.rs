@@ -5,7 +5,7 @@ use serde::Serialize;
 const KEPT: usize = 5;
 
 /// Only so much of a document is kept, for showing.
-const KEPT_CHARS: usize = 200;
+const KEPT_CHARS: usize = 2000;
 
 /// Added to a count that a difference is divided by, so that very short documents do not win.
 const DAMPING: usize = 20;
