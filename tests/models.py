@@ -206,6 +206,23 @@ def pair(name):
     return subword.load(name), reference
 
 
+def assert_others_agree(tok, folder, texts=TEXTS):
+    """Saves `tok`, which must then give the same ids here, in tokenizers and in transformers."""
+    from transformers import AutoTokenizer
+
+    tok.save(folder)
+    texts = list(map(without_new, texts))
+    ids = [tok.encode(text, add_special_tokens=True, parse_special=True) for text in texts]
+    again = subword.load(folder)
+    assert (again.to_json(), again.sources) == (tok.to_json(), tok.sources)
+    reference = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    assert [reference.encode(text).ids for text in texts] == ids
+    auto = AutoTokenizer.from_pretrained(folder)
+    assert auto(texts)["input_ids"] == ids
+    assert (len(auto), auto.eos_token_id) == (tok.vocab_size, auto.eos_token and tok.eos_id)
+    return texts, ids
+
+
 _SCRIPT_FOR_1_X = """
 import json, sys, tokenizers
 assert tokenizers.__version__.startswith("1.")

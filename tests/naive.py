@@ -154,3 +154,33 @@ def mecab_words(pattern, text):
     """The words of the pattern, cut further by `japanese_cuts`."""
     edges = {0, *accumulate(map(len, split(pattern, text))), *japanese_cuts(text)}
     return [text[start:end] for start, end in pairwise(sorted(edges))]
+
+
+def straddles(token):
+    """Whether it has part of a character, and any of another."""
+    parts = regex.findall(
+        r"(?s)[^\udc80-\udcff]|.[\udc80-\udcbf]*", token.decode(errors="surrogateescape")
+    )
+    return not is_text(token) and len(parts) > 1
+
+
+def continue_merges(spelled, ids, merges, allowed, min_count=2):
+    """More merges for `(tokens, count)` pairs, after the tokens that have `ids`."""
+    ids, next_id, result = dict(ids), max(ids.values()) + 1, []
+    while len(result) < merges:
+        counts = Counter()
+        for tokens, count in spelled:
+            for pair in pairwise(tokens):
+                counts[pair] += count
+        pairs = [
+            (left, right)
+            for (left, right), count in counts.items()
+            if count >= min_count and left + right not in ids and allowed(left, right)
+        ]
+        if not pairs:
+            break
+        best = min(pairs, key=lambda pair: (-counts[pair], ids[pair[0]], ids[pair[1]]))
+        ids[best[0] + best[1]] = next_id + len(result)
+        result.append((best, counts[best]))
+        spelled = [(replace(tokens, best), count) for tokens, count in spelled]
+    return result

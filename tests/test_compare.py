@@ -207,8 +207,8 @@ def test_the_csv_has_each_tokenizers_own_standing(tok, lossy, tmp_path):
     with (tmp_path / "rows.csv").open(encoding="utf-8") as file:
         standings = [(row["rank"], row["flagged"]) for row in csv.DictReader(file)]
     assert standings == [("1", "False")] * 4 + [("", "True")] * 2
-    assert f"{result.rows[-1]['parity']:.2f}" == "2.00"
-    assert "2.00" not in str(result)
+    assert result.rows[-1]["parity"] == 2
+    assert re.search(r"lossy .* 100% +- ", str(result))
 
 
 @pytest.mark.parametrize("names", [("arb_Arab.txt", "eng_Latn.txt"), ("news.ar", "news.en")])

@@ -44,6 +44,10 @@ def test_commands_in_the_command_line_page():
     [
         subword,
         subword.comparison,
+        subword.design.extending,
+        subword.design.linting,
+        subword.design.pruning,
+        subword.design.sweeping,
         subword.loading,
         subword.tokenizer,
         subword.training,

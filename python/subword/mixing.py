@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -15,6 +16,8 @@ Mix = float | Mapping[str, float]
 
 _UNIT = 1024
 """Counts are scaled in steps of one part in this many."""
+
+_TOO_FAR = "the shares in mix are too far apart. Bring them closer"
 
 
 def checked(mix: Mix, names: Collection[str]) -> Mix:
@@ -42,7 +45,9 @@ def checked(mix: Mix, names: Collection[str]) -> Mix:
                 f"the share of {name} must be above 0, not {share:g}. To use none, leave it out"
             )
     largest = max(shares.values())
-    return {name: max(share / largest, 1e-30) for name, share in shares.items()}
+    if min(shares.values()) < largest * 1e-9:
+        raise OptionError(_TOO_FAR)
+    return {name: share / largest for name, share in shares.items()}
 
 
 def _number(name: str, value: Any) -> float:
@@ -72,7 +77,9 @@ def budgets(total: int, weights: Sequence[float], sizes: Sequence[int]) -> list[
 def factors(weights: Sequence[float], sizes: Sequence[int]) -> tuple[list[int], int]:
     """What to multiply each source's counts by, and the least of those."""
     ratios = [weight / size for weight, size in zip(weights, sizes, strict=True)]
-    scaled = [round(min(_UNIT * ratio / min(ratios), 2**63)) for ratio in ratios]
+    scaled = [round(_UNIT * ratio / min(ratios)) for ratio in ratios]
+    if sum(map(operator.mul, scaled, sizes)) >= 2**63:
+        raise OptionError(_TOO_FAR)
     common = math.gcd(*scaled)
     return [factor // common for factor in scaled], _UNIT // common
 

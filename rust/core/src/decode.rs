@@ -12,6 +12,7 @@ use crate::normalize::{Normalizer, Step as TextStep};
 use crate::vocab::{Kind, Strings, fallback_byte};
 use crate::{Error, Result, Tokenizer};
 
+#[derive(Clone)]
 pub(crate) enum Step {
     /// Puts a space before each token but the first, unless it has the prefix, which goes.
     WordPiece {
@@ -27,7 +28,7 @@ pub(crate) enum Step {
     Strip(char, usize),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Decoder {
     pub token_steps: Vec<Step>,
     /// Whether tokens are bytes in GPT-2's spelling. There are then no token steps.

@@ -33,6 +33,8 @@ pub(crate) enum Source {
     /// The one that it was read from.
     File(String),
     Recipe(Box<Recipe>),
+    /// The tokenizer that it extends, whose file has all but the new tokens and merges.
+    Base(Arc<Tokenizer>),
 }
 
 impl Tokenizer {
@@ -60,6 +62,28 @@ impl Tokenizer {
             seeded_cache: OnceLock::new(),
             idle: Mutex::default(),
         })
+    }
+
+    /// BPE with more `tokens` after the last id, and more `merges` after the last.
+    pub(crate) fn plus(self: &Arc<Self>, tokens: &[impl AsRef<[u8]>], merges: &[Merge]) -> Self {
+        let Model::Bpe(old) = &self.model else { unreachable!("only BPE is extended") };
+        let mut vocab = self.vocab.clone();
+        let kind = if old.is_byte_level() { Kind::Bytes } else { Kind::Text };
+        tokens.iter().for_each(|token| _ = vocab.push(token.as_ref(), kind));
+        let merges = [&old.merges, merges].concat();
+        let model = Bpe::new(&vocab, merges, old.alphabet, self.ignores_merges());
+        Self {
+            segmenter: Arc::clone(&self.segmenter),
+            added_ids: self.added_ids.clone(),
+            vocab,
+            model: Model::Bpe(model.into()),
+            frame: self.frame.clone(),
+            decoder: self.decoder.clone(),
+            source: Source::Base(Arc::clone(self)),
+            seeded_cache: OnceLock::new(),
+            idle: Mutex::default(),
+            ..**self
+        }
     }
 
     pub fn segmenter(&self) -> &Arc<Segmenter> {

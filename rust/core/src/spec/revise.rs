@@ -1,6 +1,6 @@
-//! A tokenizer like another, but with fewer tokens or more.
+//! The file of a tokenizer that is like another, but with fewer tokens or more.
 //!
-//! Its file is the old one with a new vocabulary, so every other component stays as it was written.
+//! It is the old one with a new vocabulary, so every other component stays as it was written.
 
 use indexmap::IndexMap;
 use serde::de::IgnoredAny;
@@ -29,86 +29,95 @@ impl Tokenizer {
         let merges = self.model.merges().iter().take(merges);
         let merges = merges.map(|merge| merge.map(|id| new_ids[id as usize]));
         let is_whole = |merge: &Merge| ![merge.left, merge.right, merge.id].contains(&DROPPED);
-        self.revised(&new_ids, &[] as &[&[u8]], &merges.filter(is_whole).collect::<Vec<_>>())
+        let merges: Vec<_> = merges.filter(is_whole).collect();
+
+        let mut vocab = Vocab::default();
+        for &id in kept {
+            // BPE lists its added tokens too, which keeps them in their places among the others.
+            // Another model would then find them in words.
+            let kind = match (self.vocab.kind(id as usize), &self.model) {
+                (Kind::Verbatim, Model::WordPiece(_) | Model::Unigram(_)) => Kind::Missing,
+                (kind, _) => kind,
+            };
+            vocab.push(self.vocab.token(id), kind);
+        }
+        let json = self.to_json();
+        let (mut head, old_vocab) = self.open(&json);
+        renumber(&mut head, &new_ids)?;
+        let entries = match &self.model {
+            Model::Bpe(_) => Entries::Bpe(&merges),
+            Model::WordPiece(_) => Entries::WordPiece,
+            Model::Unigram(model) => {
+                let scores = scores(old_vocab, model.unknown);
+                Entries::Unigram(
+                    kept.iter().map_while(|&id| scores.get(id as usize).copied()).collect(),
+                )
+            }
+        };
+        Self::from_json(write(&head, &vocab, entries).as_bytes(), self.segmenter.mecab.clone())
     }
 
-    /// With more `tokens` after the last id, and more `merges` after the last.
-    pub(crate) fn plus(&self, tokens: &[impl AsRef<[u8]>], merges: &[Merge]) -> Result<Self> {
-        let same_ids = Vec::from_iter(0..self.vocab_size() as u32);
-        self.revised(&same_ids, tokens, &[self.model.merges(), merges].concat())
+    /// The file of a tokenizer that has all of this one's ids, and more.
+    pub(super) fn json_of_extension(&self, vocab: &Vocab, merges: &[Merge]) -> String {
+        let json = write(&self.open(&self.to_json()).0, vocab, Entries::Bpe(merges));
+        self.segmenter.mecab().map(|mecab| envelope::seal(mecab, &json)).unwrap_or(json)
     }
 
     /// Its segmenter with MeCab, for counting words. That has no space to put before a document.
     pub(crate) fn segmenter_with(&self, mecab: Mecab) -> Result<Segmenter> {
-        let (head, added) = (open(&self.to_json())?.0, self.segmenter.added.all.clone());
+        let (head, added) = (self.open(&self.to_json()).0, self.segmenter.added.all.clone());
         let node = |name| Node::new(name, &head[name]);
         let (normalizer, rest) =
             pipeline::front(node("normalizer"), node("pre_tokenizer"), &added)?;
         Ok(Segmenter { mecab: Some(mecab), ..Segmenter::new(added, normalizer, rest.splitter)? })
     }
 
-    fn revised(
-        &self,
-        new_ids: &[u32],
-        more: &[impl AsRef<[u8]>],
-        merges: &[Merge],
-    ) -> Result<Self> {
-        let json = self.to_json();
-        let (mut head, old_vocab) = open(&json)?;
-        self.renumber(&mut head, new_ids)?;
-
-        let kept = || (0..new_ids.len()).filter(|&id| new_ids[id] != DROPPED);
-        let mut vocab = Vocab::default();
-        for id in kept() {
-            // BPE lists its added tokens too, or they would be numbered after any new ones. The
-            // other models would then find them in words.
-            let kind = match (self.vocab.kind(id), &self.model) {
-                (Kind::Verbatim, Model::WordPiece(_) | Model::Unigram(_)) => Kind::Missing,
-                (kind, _) => kind,
-            };
-            vocab.push(self.vocab.token(id as u32), kind);
-        }
-        let kind = if self.model.is_byte_level() { Kind::Bytes } else { Kind::Text };
-        more.iter().for_each(|token| _ = vocab.push(token.as_ref(), kind));
-
-        let (name, entries) = match &self.model {
-            Model::Bpe(_) => ("BPE", Entries::Bpe(merges)),
-            Model::WordPiece(_) => ("WordPiece", Entries::WordPiece),
-            Model::Unigram(model) => {
-                let scores = scores(old_vocab, model.unknown);
-                (
-                    "Unigram",
-                    Entries::Unigram(kept().map_while(|id| scores.get(id).copied()).collect()),
-                )
-            }
+    /// Its `json` less the vocabulary and the merges, with the model last; and that vocabulary.
+    fn open<'a>(&self, json: &'a str) -> (Value, &'a RawValue) {
+        let fields = |json| serde_json::from_str::<Fields>(json).expect(READ_BEFORE);
+        // Only a field that reading skipped can fail here, and it is dropped.
+        let parse = |fields: Fields| {
+            let parsed =
+                |(key, raw): (_, &RawValue)| Some((key, serde_json::from_str(raw.get()).ok()?));
+            Value::Object(fields.into_iter().filter_map(parsed).collect())
         };
-        head["model"]["type"] = name.into();
-        Self::from_json(write(&head, &vocab, entries).as_bytes(), self.segmenter.mecab.clone())
-    }
-
-    /// Mends each id that the file has outside its vocabulary.
-    fn renumber(&self, head: &mut Value, new_ids: &[u32]) -> Result<()> {
+        let mut file = fields(json);
+        if self.segmenter.mecab.is_some() {
+            file = fields(file["tokenizer"].get());
+        }
+        let mut model = fields(file.shift_remove("model").expect(READ_BEFORE).get());
+        let vocab = model.shift_remove("vocab").expect(READ_BEFORE);
+        model.shift_remove("merges");
+        let mut head = parse(file);
+        head["model"] = parse(model);
+        head["model"]["type"] = Value::from(match self.model {
+            Model::Bpe(_) => "BPE",
+            Model::WordPiece(_) => "WordPiece",
+            Model::Unigram(_) => "Unigram",
+        });
         // The ids that a file gives its added tokens need not be those that they get.
         let added = head.get_mut("added_tokens").and_then(Value::as_array_mut);
         for (token, &id) in added.into_iter().flatten().zip(&self.added_ids) {
             token["id"] = id.into();
         }
-        let is_kept = |id: &Value| {
-            id.as_u64().and_then(|id| new_ids.get(id as usize)).is_some_and(|&id| id != DROPPED)
-        };
-        if head.pointer("/padding/pad_id").is_some_and(|id| !is_kept(id)) {
-            head["padding"] = Value::Null;
-        }
-        let mut ids = Vec::new();
-        find_ids(head, false, &mut ids);
-        for id in ids {
-            if !is_kept(id) {
-                return Err(Error::Option(format!("the tokenizer cannot do without its id {id}")));
-            }
-            *id = new_ids[id.as_u64().unwrap_or_default() as usize].into();
-        }
-        Ok(())
+        (head, vocab)
     }
+}
+
+/// Mends each id that a file has outside its vocabulary.
+fn renumber(head: &mut Value, new_ids: &[u32]) -> Result<()> {
+    let new_id =
+        |id: &Value| new_ids.get(id.as_u64()? as usize).copied().filter(|&id| id != DROPPED);
+    if head.pointer("/padding/pad_id").is_some_and(|id| new_id(id).is_none()) {
+        head["padding"] = Value::Null;
+    }
+    let mut ids = Vec::new();
+    find_ids(head, false, &mut ids);
+    for id in ids {
+        let missing = || Error::Option(format!("this tokenizer needs its id {id}. Keep more"));
+        *id = new_id(id).ok_or_else(missing)?.into();
+    }
+    Ok(())
 }
 
 /// Gathers the numbers under the keys that hold ids.
@@ -125,29 +134,6 @@ fn find_ids<'a>(value: &'a mut Value, holds_ids: bool, ids: &mut Vec<&'a mut Val
         }),
         _ => {}
     }
-}
-
-/// A file less its vocabulary and merges, with the model last; and that vocabulary.
-fn open(json: &str) -> Result<(Value, &RawValue)> {
-    let fields = |json| serde_json::from_str::<Fields>(json).expect(READ_BEFORE);
-    let parse = |fields: Fields| {
-        let parsed =
-            fields.into_iter().map(|(key, raw)| Ok((key, serde_json::from_str(raw.get())?)));
-        let parsed = parsed.collect::<serde_json::Result<_>>();
-        parsed.map(Value::Object).map_err(|error| Error::Spec(format!("tokenizer.json: {error}")))
-    };
-    let mut file = fields(json);
-    let version =
-        file.get("version").and_then(|raw| serde_json::from_str::<String>(raw.get()).ok());
-    if let Some((_, inner)) = envelope::open(&version.unwrap_or_default(), json)? {
-        file = fields(inner);
-    }
-    let mut model = fields(file.shift_remove("model").expect(READ_BEFORE).get());
-    let vocab = model.shift_remove("vocab").expect(READ_BEFORE);
-    model.shift_remove("merges");
-    let mut head = parse(file)?;
-    head["model"] = parse(model)?;
-    Ok((head, vocab))
 }
 
 /// Unigram's scores as they were written, since reading a number and writing it can change it.

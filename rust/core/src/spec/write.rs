@@ -23,6 +23,7 @@ impl Tokenizer {
     pub fn to_json(&self) -> String {
         match &self.source {
             Source::File(json) => json.clone(),
+            Source::Base(base) => base.json_of_extension(&self.vocab, self.model.merges()),
             Source::Recipe(recipe) => recipe.to_json(Learned {
                 vocab: &self.vocab,
                 special_ids: &self.added_ids,

@@ -99,7 +99,7 @@ impl Extender {
         // Each character that is missing gets a token for now, so that merges can take it.
         let chars = self.missing_chars(&counts);
         let texts: Vec<_> = chars.iter().map(|(c, _)| c.to_string().into_bytes()).collect();
-        let with_chars = (!chars.is_empty()).then(|| base.plus(&texts, &[])).transpose()?;
+        let with_chars = (!chars.is_empty()).then(|| base.plus(&texts, &[]));
         let start = with_chars.as_ref().unwrap_or(base);
 
         let mut growth = Growth::new(start, settings, done);
@@ -127,7 +127,7 @@ impl Extender {
         let sources = self.sources(&tokens[..new.len() - learned], &merges)?;
         let report =
             Report { distinct_words, wanted, learned, merge_counts, sources, ..Report::default() };
-        Ok((base.plus(&tokens, &merges)?, report))
+        Ok((base.plus(&tokens, &merges), report))
     }
 
     /// Those that a model of characters lacks, in order, with their counts.

@@ -46,7 +46,9 @@ impl<'a> Growth<'a> {
 
     fn refuses(&self, token: &[u8], sides: [&[u8]; 2], kind: Kind) -> bool {
         let Settings { options, keep_ascii, .. } = self.settings;
-        let is_plain = |text: &str| text.chars().all(|c| c.is_ascii() || c == self.marker);
+        let is_plain = |text: &str| {
+            text.chars().all(|c| c.is_ascii() || kind == Kind::Text && c == self.marker)
+        };
         options.max_token_bytes.is_some_and(|most| token.len() > most)
             || *keep_ascii && str::from_utf8(token).is_ok_and(is_plain)
             // Where an old token straddles, the way to whole characters leads through more that do.
