@@ -40,6 +40,11 @@ def added(base, result):
     return list(zip(new.merges[len(base.merges) :], counts, strict=True))
 
 
+def is_ragged(token):
+    is_fine = len(token) == 1 or naive.is_text(token)
+    return not is_fine and not (token[0] >= 0xC0 and token.decode(errors="replace") == "\ufffd")
+
+
 def assert_extends(base, result):
     new = result.tokenizer
     assert base.vocab.items() <= new.vocab.items()
@@ -59,11 +64,9 @@ def test_on_bytes_it_equals_a_naive_continuation(old, new, classic, keep_ascii, 
         result = subword.extend(base, texts=texts, merges=30, **options)
 
     def allowed(left, right):
-        straddles_anew = naive.straddles(left + right) and not any(
-            map(naive.straddles, (left, right))
-        )
+        is_ragged_anew = is_ragged(left + right) and not (is_ragged(left) or is_ragged(right))
         is_kept = keep_ascii and (left + right).isascii()
-        return not (is_kept or (whole and straddles_anew) or len(left + right) > 256)
+        return not (is_kept or (whole and is_ragged_anew) or len(left + right) > 256)
 
     pattern = PATTERNS["gpt2" if classic else "default"]
     words = Counter(word for text in texts for word in naive.split(pattern, text))

@@ -109,7 +109,7 @@ def lines(
         if not log_x:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
         if ticks:
-            axes.xaxis.set_major_locator(ticker.FixedLocator(ticks, nbins=7))
+            axes.xaxis.set_major_locator(ticker.FixedLocator(_spaced(ticks)))
         if mark is not None:
             axes.axvline(mark, color="#888888", linestyle="--", linewidth=1)
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -117,6 +117,14 @@ def lines(
         axes.minorticks_off()
         axes.grid()
     return done[0]
+
+
+def _spaced(ticks: Sequence[int]) -> list[int]:
+    """Those whose labels have room on a logarithmic axis."""
+    least_step, kept = (ticks[-1] / ticks[0]) ** (1 / 9), [ticks[0]]
+    for tick in ticks[1:]:
+        kept += [tick] * (tick >= kept[-1] * least_step)
+    return kept
 
 
 def _look(series: int) -> dict[str, Any]:

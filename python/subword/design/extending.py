@@ -55,8 +55,8 @@ def extend(
             as common as the last of them.
         vocab_size: The most ids, old and new, in place of `merges`.
         keep_ascii: Whether text that is all ASCII must encode as before.
-        whole_chars: Whether to refuse to make a token that straddles part of a character,
-            unless it is made from one that does.
+        whole_chars: Whether a new token must be whole characters or the first bytes of one,
+            unless it is made from a token that is not.
         mecab: `"training"` keeps new tokens within MeCab's words.
 
     The other arguments are those of `train`.

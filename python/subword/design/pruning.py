@@ -10,7 +10,7 @@ from subword.corpus import Corpus
 from subword.corpus.sources import Sources, Texts
 from subword.design.derived import SHOWN_TOKENS, Derived
 from subword.design.usage import uses_of
-from subword.display import percent
+from subword.display import many, percent
 from subword.errors import OptionError
 from subword.loading import load
 from subword.progress import Progress
@@ -65,8 +65,8 @@ def prune(
     items = [Item("Kept", f"{percent(kept_share)} of the corpus's {total:,} tokens.")]
     if missed := {id_ for id_, count in enumerate(uses) if count}.difference(kept):
         commonest = heapq.nlargest(SHOWN_TOKENS, sorted(missed), key=uses.__getitem__)
-        text = f"{len(missed):,} ids that it uses, at most {uses[commonest[0]]:,} times each."
+        text = f"{len(missed):,} ids that it uses, at most {many(uses[commonest[0]], 'time')} each."
         items.append(Item("Dropped", text, core.pieces_of(commonest)))
     if lost_chars:
-        items.append(Item("Now unknown", f"{lost_chars:,} characters that it does not have."))
+        items.append(Item("Now unknown", f"{lost_chars:,} characters, which the corpus lacks."))
     return Derived(base, new, "pruned", items)

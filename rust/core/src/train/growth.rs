@@ -1,6 +1,7 @@
 //! Which tokens an extension may add.
 
 use std::borrow::Cow;
+use std::str::Utf8Error;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashSet;
@@ -8,7 +9,6 @@ use hashbrown::HashSet;
 use super::engine::Rules;
 use super::extension::Settings;
 use crate::models::Merge;
-use crate::unicode::straddles;
 use crate::vocab::{Kind, Vocab, fallback_byte};
 use crate::{Tokenizer, byte_level};
 
@@ -51,12 +51,18 @@ impl<'a> Growth<'a> {
         };
         options.max_token_bytes.is_some_and(|most| token.len() > most)
             || *keep_ascii && str::from_utf8(token).is_ok_and(is_plain)
-            // Where an old token straddles, the way to whole characters leads through more that do.
-            || options.whole_chars && straddles(token) && !sides.into_iter().any(straddles)
+            // From an old token that breaks a character, the way to whole ones leads through more.
+            || options.whole_chars && is_ragged(token) && !sides.into_iter().any(is_ragged)
             || self.keeps_words_apart && joins_words(token, self.marker)
             || kind == Kind::Text && fallback_byte(token).is_some()
             || self.taken.contains(token)
     }
+}
+
+/// Whether it is several bytes, but neither whole characters nor the start of one.
+fn is_ragged(token: &[u8]) -> bool {
+    let is_start = |error: Utf8Error| error.valid_up_to() == 0 && error.error_len().is_none();
+    token.len() > 1 && str::from_utf8(token).is_err_and(|error| !is_start(error))
 }
 
 fn joins_words(token: &[u8], marker: char) -> bool {
