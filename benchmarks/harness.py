@@ -26,7 +26,7 @@ def measure(environment: str, *arguments: object) -> Any:
     env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     result = subprocess.run(command, capture_output=True, text=True, env=env)
     if result.returncode:
-        raise ChildProcessError(result.stderr)
+        raise ChildProcessError(result.returncode, result.stderr)
     return json.loads(result.stdout.splitlines()[-1])
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import subword
+import subword.design
 from models import hub_file
 from support import ROOT
 

@@ -208,3 +208,13 @@ def test_use_then_fork_then_use(tok):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_a_batch_can_come_from_files(tok, tmp_path):
+    (tmp_path / "text.txt").write_bytes("\ufeff猫の文章\r\nthe cat\r\n".encode())
+    whole, lines = (tok.encode_batch(corpus=tmp_path, documents=how) for how in (None, "lines"))
+    assert whole.tolist() == [tok.encode("猫の文章\nthe cat\n")]
+    assert lines.tolist() == [tok.encode("猫の文章"), tok.encode("the cat")]
+    for arguments in ({}, {"texts": ["a"], "corpus": tmp_path}):
+        with pytest.raises(subword.OptionError, match="either corpus"):
+            tok.encode_batch(**arguments)

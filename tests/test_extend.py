@@ -58,6 +58,7 @@ def assert_extends(base, result):
 @given(TEXT, TEXT, st.booleans(), st.booleans(), st.booleans(), st.integers(1, 3))
 def test_on_bytes_it_equals_a_naive_continuation(old, new, classic, keep_ascii, whole, min_count):
     base = train(texts=[old, "a b"] * 2, merges=25, **CLASSIC if classic else {})
+    assert base.decode(base.encode(old)) == old
     texts = [new, old, new, "a"]
     options = {"keep_ascii": keep_ascii, "whole_chars": whole, "min_count": min_count}
     with small_blocks(16):

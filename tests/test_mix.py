@@ -124,3 +124,8 @@ def test_the_command_shows_raw_and_effective_shares(in_tmp):
     assert summary["bytes"] <= 1000 < summary["sampled_from"]
     assert summary["shares"] == subword.load("tokenizer").shares
     assert [run(*start, *bad).returncode for bad in (["--mix", "ja"], ["--sample", "x"])] == [2, 2]
+
+
+def test_text_with_no_breaks_is_sampled_too():
+    tok = train(texts=["猫" * 100_000], pattern="猫猫", sample=30_000)
+    assert 25_000 < tok._notes["corpus"]["bytes"] <= 30_000

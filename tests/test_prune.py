@@ -118,3 +118,9 @@ def test_the_command(tok, in_tmp):
     assert json.loads(result.stdout)["tokens"] == tok.count(SAMPLE)
     expected = subword.prune(tok, texts=[SAMPLE], vocab_size=400)
     assert subword.load("pruned").sources == expected.sources
+
+
+def test_wordpiece_keeps_both_forms_of_a_character_where_both_can_occur():
+    tok = subword.prune(pair("mbert")[0], texts=["Привет мир 猫"], vocab_size=300).tokenizer
+    assert tok.unk_id not in tok.encode("рим веП")
+    assert "##猫" not in tok.vocab

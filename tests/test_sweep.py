@@ -120,3 +120,11 @@ def test_the_command(tok, in_tmp):
     assert [row["vocab_size"] for row in json.loads(result.stdout)["rows"]] == [300, 500, 662]
     assert "Warning: The training corpus is too small" in result.stderr
     assert run("sweep", "full", "-", "--sizes", "many").returncode == 2
+
+
+def test_an_extension_is_swept_from_its_base():
+    base, sources = train(texts=[CODE[:5000]], model="char-bpe"), {"new": [SAMPLE]}
+    result = subword.extend(base, texts=[SAMPLE], merges=100)
+    sizes = subword.sweep(result, texts=sources)
+    assert (len(sizes.rows), sizes.rows[0]["tokens"]) == (6, base.count(SAMPLE))
+    assert_equals_encoding_at_each_size(result.tokenizer, sources, sizes)

@@ -1,6 +1,7 @@
 """Truncating gives what a shorter run would."""
 
 import json
+import warnings
 
 import pytest
 from hypothesis import given, settings
@@ -45,16 +46,33 @@ def test_a_published_tokenizer_keeps_its_first_merges(name, tmp_path):
     assert short.merges == base.merges[:500]
     assert short.vocab_size == base.vocab_size - (len(base.merges) - 500)
     assert list(short.special_tokens) == list(base.special_tokens)
+    assert {
+        token: short.sources[id_] for token, id_ in short.vocab.items()
+    }.items() <= base.vocab.items()
     frame = [tok.tokenize("", add_special_tokens=True).pieces for tok in (short, base)]
     assert frame[0] == frame[1]
     assert_others_agree(short, tmp_path)
 
 
-def test_an_extension_truncates_to_a_shorter_one():
-    base = train(texts=["the cat sat"] * 2)
-    long, short = (subword.extend(base, texts=[SAMPLE], merges=n).tokenizer for n in (90, 30))
-    assert long.truncate(merges=len(base.merges) + 30)._contents() == short._contents()
-    assert long.truncate(merges=2).sources == {}
+@settings(max_examples=150)
+@given(japanese_text(), st.sampled_from(["bpe", "char-bpe"]), st.integers(0, 40), st.booleans())
+def test_an_extension_truncates_to_a_shorter_one(text, model, more, by_size):
+    base, texts = train(texts=["the cat sat"] * 2, model=model), [text, text, text[::2], "a"]
+    unit, start = ("vocab_size", base.vocab_size) if by_size else ("merges", len(base.merges))
+    with warnings.catch_warnings(action="ignore"):
+        long, short = (
+            subword.extend(base, texts=texts, **{unit: start * by_size + n}).tokenizer
+            for n in (40, more)
+        )
+    assert long.truncate(**{unit: start + more})._contents() == short._contents()
+
+
+def test_an_extension_keeps_its_gaps(tok, tmp_path):
+    tok.save(tmp_path / "ranks.tiktoken", format="tiktoken")
+    base = subword.load(tmp_path / "ranks.tiktoken", split="default", special_tokens={"<e>": 900})
+    extended = subword.extend(base, texts=["鬱鬱"] * 2, merges=3).tokenizer
+    for short in (extended.truncate(vocab_size=902), base.truncate(vocab_size=901)):
+        assert short.special_tokens == {"<e>": 900}
 
 
 def test_what_cannot_be_truncated_is_refused(tok, model_file):

@@ -6,9 +6,10 @@
 ['low', ' low', 's']
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from subword._core import VERSION as __version__
-from subword.comparison import Comparison, compare
-from subword.design import Derived, Finding, Findings, Sweep, extend, lint, prune, sweep
 from subword.errors import Error, InputError, LoadError, OptionError, ShortfallWarning
 from subword.explanation import Explanation, History
 from subword.loading import load
@@ -16,7 +17,23 @@ from subword.mixing import Shares
 from subword.results import Batch, DecodeStream, Tokens
 from subword.tokenizer import Tokenizer
 from subword.training import train
-from subword.view import View, show
+
+if TYPE_CHECKING:
+    from subword.comparison import Comparison, compare
+    from subword.design import Derived, Finding, Findings, Sweep, extend, lint, prune, sweep
+    from subword.view import View, show
+else:
+
+    def __getattr__(name: str) -> object:
+        """The workbench is half of the time to import, so it waits until it is used."""
+        for module in ("view", "comparison", "design") if name in __all__ else ():
+            if name in (found := import_module(f"subword.{module}")).__all__:
+                return globals().setdefault(name, getattr(found, name))
+        raise AttributeError(f"module 'subword' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Batch",

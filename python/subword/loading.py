@@ -100,7 +100,9 @@ def _load(
         return from_contents(*bert.read_live_japanese(source, mecab_dict, user_dict))
     if not isinstance(source, str | os.PathLike):
         allow_only()
-        return source if isinstance(source, Tokenizer) else _from_object(source)
+        # The results of extend and prune hold one.
+        own = source if isinstance(source, Tokenizer) else getattr(source, "tokenizer", None)
+        return own if isinstance(own, Tokenizer) else _from_object(source)
     file = _find(source)
     suffix = file.suffix.lower()
     try:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from subword import _core, bert, folder, model_inputs
 from subword.checks import one_of, thread_count, whole_number
-from subword.corpus import Input
+from subword.corpus import Corpus, Input
+from subword.corpus.sources import Sources
 from subword.errors import InputError
 from subword.explanation import Explanation, History
 from subword.mecab import with_mecab
@@ -69,20 +70,30 @@ class Tokenizer:
 
     def encode_batch(
         self,
-        texts: Iterable[str],
+        texts: Iterable[str] | None = None,
         *,
+        corpus: Corpus | None = None,
         add_special_tokens: bool = False,
         parse_special: bool = False,
+        field: str | None = None,
+        encoding: str = "utf-8",
+        documents: str | None = None,
         threads: int | None = None,
     ) -> Batch:
         """The ids of each text, encoded on all cores or on so many `threads`.
+
+        In place of `texts`, `corpus` gives files, which are read as in `train`.
 
         >>> batch = tok.encode_batch(["low", "low lows"])
         >>> batch.tolist(), batch.lengths.tolist()
         ([[257], [257, 258, 82]], [1, 3])
         """
+        if corpus is None and texts is not None and field is None and encoding == "utf-8":
+            source = Input(texts, documents)
+        else:
+            source = Sources(corpus, texts, field, encoding, documents).together()
         ids, bounds = self._core.encode_all(
-            Input(texts), add_special_tokens, parse_special, thread_count(threads)
+            source, add_special_tokens, parse_special, thread_count(threads)
         )
         return Batch(ids.view("int32"), bounds)
 
@@ -254,12 +265,12 @@ class Tokenizer:
         """
         merges, vocab_size = one_size(merges, vocab_size)
         ladder = Ladder(self._core, self._notes, "truncate")
-        rung = ladder.rung(merges, vocab_size)
-        kept = ladder.kept(rung)
+        cut = ladder.cut(merges, vocab_size)
+        kept = ladder.kept(cut)
         return Tokenizer(
-            _core.only(ladder.core, kept, rung),
+            _core.only(ladder.core, kept, cut.merges),
             folder.config_with_only(self._config, kept),
-            ladder.notes_at(rung, kept, {"merges": merges, "vocab_size": vocab_size}),
+            ladder.notes_at(cut, kept, {"merges": merges, "vocab_size": vocab_size}),
         )
 
     @property

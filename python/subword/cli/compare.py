@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from subword import comparison, view
+import subword
 from subword.cli import options
 from subword.cli.output import print_json, show_report
 from subword.errors import InputError
@@ -29,7 +29,9 @@ def show(text: str, tokenizers: tuple[str, ...], as_json: bool) -> None:
       subword show "自然言語処理にディープラーニングを使う"
       subword show "unbelievable" mine=tokenizer gpt2
     """
-    result = view.show(_read_input() if text == "-" else text, options.named_tokenizers(tokenizers))
+    result = subword.show(
+        _read_input() if text == "-" else text, options.named_tokenizers(tokenizers)
+    )
     if as_json:
         print_json(result.rows)
     else:
@@ -38,8 +40,10 @@ def show(text: str, tokenizers: tuple[str, ...], as_json: bool) -> None:
 
 
 def _read_input() -> str:
+    from subword.view import MAX_CHARS
+
     try:
-        text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(view.MAX_CHARS + 2)
+        text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(MAX_CHARS + 2)
     except UnicodeDecodeError:
         raise InputError("standard input is not UTF-8. Convert it first, as with iconv") from None
     return text.removesuffix("\n")
@@ -78,5 +82,5 @@ def compare(
     """
     output = options.free_report(output, force)
     sources = options.sources(corpus) if corpus else None
-    result = comparison.compare(options.named_tokenizers(tokenizers), sources, **rest)
+    result = subword.compare(options.named_tokenizers(tokenizers), sources, **rest)
     show_report(result, output, as_json)

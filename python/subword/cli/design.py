@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from subword import design
+import subword
 from subword.cli import options, values
 from subword.cli.output import print_json, say, show_report, told_warnings
 from subword.loading import load
@@ -23,7 +23,7 @@ from subword.loading import load
 )
 @click.option(
     "--model-size",
-    callback=values.model_size,
+    callback=values.number,
     metavar="N",
     help="The model's parameters besides embeddings, such as 7B.",
 )
@@ -49,7 +49,7 @@ def sweep(
     """
     output = options.free_report(output, force)
     with told_warnings():
-        show_report(design.sweep(tokenizer, options.sources(corpus), **rest), output, as_json)
+        show_report(subword.sweep(tokenizer, options.sources(corpus), **rest), output, as_json)
 
 
 @click.command()
@@ -67,7 +67,7 @@ def truncate(tokenizer: str, output: Path, force: bool, as_json: bool, **size: i
     output = options.free_output(output, force)
     base = load(tokenizer)
     new = base.truncate(**size)
-    _finish(design.Derived(base, new, "truncated", ()), output, as_json)
+    _finish(subword.Derived(base, new, "truncated", ()), output, as_json)
 
 
 @click.command(cls=options.with_bare_mecab("training"))
@@ -99,13 +99,15 @@ def extend(
     """
     output = options.free_output(output, force)
     with told_warnings():
-        _finish(design.extend(tokenizer, options.sources(corpus), **rest), output, as_json)
+        _finish(subword.extend(tokenizer, options.sources(corpus), **rest), output, as_json)
 
 
 @click.command()
 @click.argument("tokenizer")
 @click.argument("corpus", nargs=-1, required=True)
-@click.option("--vocab-size", type=int, required=True, metavar="N", help="How many ids to keep.")
+@click.option(
+    "--vocab-size", callback=values.number, required=True, metavar="N", help="How many ids to keep."
+)
 @options.folder_output("pruned")
 @options.reading("whole")
 @options.progress
@@ -120,7 +122,7 @@ def prune(
       subword prune xlm-r ja.txt en.txt --vocab-size 32000 -o xlm-r-small
     """
     output = options.free_output(output, force)
-    _finish(design.prune(tokenizer, options.sources(corpus), **rest), output, as_json)
+    _finish(subword.prune(tokenizer, options.sources(corpus), **rest), output, as_json)
 
 
 @click.command()
@@ -138,7 +140,7 @@ def lint(tokenizer: str, corpus: tuple[str, ...], strict: bool, as_json: bool, *
       subword lint tokenizer --strict
       subword lint gpt2 held-out.txt --json
     """
-    findings = design.lint(tokenizer, options.sources(corpus) if corpus else None, **rest)
+    findings = subword.lint(tokenizer, options.sources(corpus) if corpus else None, **rest)
     if as_json:
         print_json([finding._asdict() for finding in findings])
     else:
@@ -146,7 +148,7 @@ def lint(tokenizer: str, corpus: tuple[str, ...], strict: bool, as_json: bool, *
     return int(strict and bool(findings.errors))
 
 
-def _finish(result: design.Derived, output: Path, as_json: bool) -> None:
+def _finish(result: "subword.Derived", output: Path, as_json: bool) -> None:
     result.save(output)
     new = result.tokenizer
     if as_json:

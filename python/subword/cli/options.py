@@ -79,9 +79,12 @@ def with_bare_mecab(use: str) -> type[click.Command]:
 
 
 def size(merges_help: str) -> Callable[[Command], Command]:
-    merges = click.option("--merges", type=int, metavar="N", help=merges_help)
+    merges = click.option("--merges", callback=values.number, metavar="N", help=merges_help)
     ids = click.option(
-        "--vocab-size", type=int, metavar="N", help="The most ids, in place of --merges."
+        "--vocab-size",
+        callback=values.number,
+        metavar="N",
+        help="The most ids, in place of --merges.",
     )
     return lambda command: merges(ids(command))
 

@@ -30,12 +30,14 @@ def byte_size(_: object, __: object, value: str | None) -> int | None:
     return None if value is None else _amount(value, _BYTES, "500MB, 2GiB or 1000000")
 
 
-def model_size(_: object, __: object, value: str | None) -> int | None:
-    return None if value is None else _amount(value, _THINGS, "125M, 7B or 3e9")
+def number(_: object, __: object, value: str | None) -> int | None:
+    return None if value is None else _amount(value, _THINGS, "32000, 32k or 7B")
 
 
 def sizes(_: object, __: object, values: tuple[str, ...]) -> list[int] | None:
     items = [item for value in values for item in value.split(",")]
+    if any(re.fullmatch(r"0\d\d", item) for item in items):
+        raise click.BadParameter("a comma goes between sizes, so write 8,000 as 8000 or 8k")
     return [_amount(item, _THINGS, "8000 or 8k") for item in items] or None
 
 

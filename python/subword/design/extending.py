@@ -86,10 +86,7 @@ def extend(
         record = counting.count(counts, sources, mix, sample, seed, report)
         new, outcome = training.merge(extender, counts, report)
 
-    if shortfall := training.ran_out(outcome, new.vocab_size, min_count):
-        hint = ". Tokens that are all ASCII need keep_ascii=False (--no-keep-ascii)"
-        warnings.warn(shortfall + hint * bool(keep_ascii), ShortfallWarning, stacklevel=2)
-    notes = {
+    notes: Json = {
         "settings": settings,
         **provenance,
         "corpus": record | {"distinct_words": outcome["distinct_words"]},
@@ -97,8 +94,23 @@ def extend(
         "merge_counts": outcome["merge_counts"],
         "sources": {str(id_): old for id_, old in enumerate(outcome["sources"], core.vocab_size)},
     }
-    items = _items(new, core.vocab_size, outcome["merge_counts"])
-    return Derived(base, Tokenizer(new, base._config, notes), "extended", items)
+    result = Tokenizer(new, base._config, notes)
+    if outcome["character_counts"]:
+        # So far it has every character that was missing. Truncating leaves the common ones.
+        notes["character_counts"] = outcome["character_counts"]
+        total = None if merges is None else core.merge_total + merges
+        result = result.truncate(merges=total, vocab_size=vocab_size)
+
+    merge_counts = result._notes["merge_counts"]
+    learned = len(merge_counts)
+    wanted = merges if vocab_size is None else learned + vocab_size - result.vocab_size
+    if shortfall := training.ran_out(
+        {"learned": learned, "wanted": wanted}, result.vocab_size, min_count
+    ):
+        hint = ". Tokens that are all ASCII need keep_ascii=False (--no-keep-ascii)"
+        warnings.warn(shortfall + hint * bool(keep_ascii), ShortfallWarning, stacklevel=2)
+    items = _items(own_core(result._core, "extend"), core.vocab_size, merge_counts)
+    return Derived(base, result, "extended", items)
 
 
 def _find_mecab(

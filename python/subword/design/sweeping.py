@@ -16,7 +16,7 @@ from subword.errors import OptionError, ShortfallWarning
 from subword.loading import load
 from subword.mecab import with_mecab
 from subword.progress import Progress
-from subword.truncation import Ladder
+from subword.truncation import Cut, Ladder
 
 MAX_SIZES = 64
 _DEFAULT_SIZES = 6
@@ -24,8 +24,8 @@ _DEFAULT_SIZES = 6
 _FEWEST_USES = 10
 """With fewer for a merge in training, or for an entry on average here, chance decides."""
 
-Uses = dict[str, dict[int, list[int]]]
-"""By source, then by the number of merges: the uses of each id that is left."""
+Uses = dict[str, dict[Cut, list[int]]]
+"""By source, then by size: the uses of each id that is left."""
 
 
 def sweep(
@@ -61,13 +61,13 @@ def sweep(
     ladder = Ladder(tok._core, tok._notes, "sweep")
     model = _model(model_size, width)
     wanted = _default_sizes(ladder) if sizes is None else _checked_sizes(sizes)
-    if model and ladder.sizes[0] <= model.suggested <= ladder.sizes[-1]:
+    if model and ladder.size(Cut(0)) <= model.suggested <= tok.vocab_size:
         wanted.append(model.suggested)
-    rungs = sorted({ladder.rung(None, size) for size in wanted})
+    cuts = sorted({ladder.cut(None, size) for size in wanted})
     sources = usage.streamed(Sources(corpus, texts, field, encoding, documents), ladder.core)
-    text_bytes, uses = _measure(ladder, rungs, sources.apart(), threads, progress)
+    text_bytes, uses = _measure(ladder, cuts, sources.apart(), threads, progress)
 
-    rows = [row for rung in rungs for row in _rows(ladder, rung, text_bytes, uses, model)]
+    rows = [row for cut in cuts for row in _rows(ladder, cut, text_bytes, uses, model)]
     cautions = _cautions(ladder, max(wanted), rows)
     for caution in cautions:
         warnings.warn(caution, ShortfallWarning, stacklevel=2)
@@ -89,9 +89,12 @@ def _model(model_size: float | None, width: int | None) -> Model | None:
 
 def _default_sizes(ladder: Ladder) -> list[int]:
     """Round sizes that double or, if too few of those fit, even steps."""
-    least, most, below = ladder.sizes[0], ladder.sizes[-1], _DEFAULT_SIZES - 1
+    least, most, below = ladder.size(Cut(ladder.first)), ladder.core.vocab_size, _DEFAULT_SIZES - 1
     sizes = [size for size in (500 << power for power in range(16)) if least < size < 0.8 * most]
-    if len(sizes) < below:
+    if ladder.first:
+        # An extension is judged against where it began.
+        sizes = [least + (most - least) * step // below for step in range(below)]
+    elif len(sizes) < below:
         sizes = [least + (most - least) * step // _DEFAULT_SIZES for step in range(1, below + 1)]
     return [*sizes[-below:], most]
 
@@ -108,45 +111,45 @@ def _checked_sizes(sizes: Iterable[int]) -> list[int]:
 
 def _measure(
     ladder: Ladder,
-    rungs: list[int],
+    cuts: list[Cut],
     inputs: Mapping[str, Input],
     threads: int | None,
     progress: Progress,
 ) -> tuple[dict[str, int], Uses]:
-    kept = {rung: ladder.kept(rung) for rung in rungs}
+    kept = {cut: ladder.kept(cut) for cut in cuts}
     uses: Uses = {name: {} for name in inputs}
     if ladder.can_undo():
         # Merges apply in order, so one encoding with all of them has every shorter one in it.
         found = usage.measure([ladder.core], inputs, threads, progress)
         for name, (_, [own]) in found.items():
-            for rung, above in reversed(list(zip(rungs, [*rungs[1:], ladder.top], strict=True))):
-                ladder.undo(own, rung, above)
-                uses[name][rung] = [own[id_] for id_ in kept[rung]]
+            for cut, above in reversed(list(zip(cuts, [*cuts[1:], Cut(ladder.top)], strict=True))):
+                ladder.undo(own, cut.merges, above.merges)
+                uses[name][cut] = [own[id_] for id_ in kept[cut]]
     else:
-        smaller = [with_mecab(_core.only(ladder.core, kept[rung], rung)) for rung in rungs]
+        smaller = [with_mecab(_core.only(ladder.core, kept[cut], cut.merges)) for cut in cuts]
         found = usage.measure(smaller, inputs, threads, progress)
-        uses = {name: dict(zip(rungs, own.uses, strict=True)) for name, own in found.items()}
+        uses = {name: dict(zip(cuts, own.uses, strict=True)) for name, own in found.items()}
     return {name: own.bytes for name, own in found.items()}, uses
 
 
 def _rows(
-    ladder: Ladder, rung: int, text_bytes: dict[str, int], uses: Uses, model: Model | None
+    ladder: Ladder, cut: Cut, text_bytes: dict[str, int], uses: Uses, model: Model | None
 ) -> list[dict[str, Any]]:
-    size = ladder.sizes[rung]
-    tokens = {name: sum(own[rung]) for name, own in uses.items()}
+    size = ladder.size(cut)
+    tokens = {name: sum(own[cut]) for name, own in uses.items()}
     common: set[int] = set()
     for name, own in uses.items():
         least = tokens[name] / RARE_IN
-        common.update(id_ for id_, count in enumerate(own[rung]) if count >= least)
+        common.update(id_ for id_, count in enumerate(own[cut]) if count >= least)
     return [
         {
             "vocab_size": size,
-            "merges": rung,
+            "merges": cut.merges,
             "source": name,
             "tokens": count,
             "bytes_per_token": text_bytes[name] / max(1, count),
             "rare_share": 1 - len(common) / size,
-            "last_merge_count": ladder.count_at(rung),
+            "last_merge_count": ladder.count_at(cut.merges),
             "embedding_parameters": size * model.width if model else None,
         }
         for name, count in tokens.items()

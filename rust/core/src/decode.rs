@@ -100,6 +100,10 @@ impl Decoder {
     pub fn of_bytes() -> Self {
         Self { byte_level: true, ..Self::default() }
     }
+
+    pub fn for_other_tokens(&self) -> Self {
+        Self { table: OnceLock::new(), ..self.clone() }
+    }
 }
 
 impl Tokenizer {

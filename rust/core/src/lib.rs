@@ -27,6 +27,7 @@ mod byte_level;
 mod error;
 mod hints;
 mod models;
+mod probe;
 mod segment;
 mod tokenizer;
 mod unicode;

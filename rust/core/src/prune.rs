@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::frame::Part;
 use crate::measure::script_of;
 use crate::models::{Model, fall_back};
+use crate::probe::Probe;
 use crate::vocab::Kind;
 use crate::{Error, Result, Tokenizer, unicode};
 
@@ -25,7 +26,7 @@ impl Tokenizer {
     pub fn choose_by_use(&self, uses: &[u64], wanted: &[u32], size: usize) -> Result<Choice> {
         let chars = Chars::of(self);
         let mut kept = Kept::new(self);
-        for id in self.fixed_ids().chain(wanted.iter().copied()).chain(chars.needed(uses)) {
+        for id in self.fixed_ids().chain(wanted.iter().copied()).chain(chars.needed(uses)?) {
             kept.add(id, usize::MAX);
         }
         if kept.total > size {
@@ -44,9 +45,8 @@ impl Tokenizer {
             kept.add(id, size);
         }
         let is_kept = |id: u32| kept.flags[id as usize];
-        let lost =
-            chars.ids.iter().filter(|&(_, &id)| !is_kept(id) && self.model.byte_ids().is_none());
-        let lost_chars = lost.map(|(&(c, _), _)| c).collect::<HashSet<_>>().len();
+        let lost = chars.ids.iter().filter(|&(&(_, is_later), &id)| !is_later && !is_kept(id));
+        let lost_chars = if self.model.byte_ids().is_none() { lost.count() } else { 0 };
         Ok(Choice { kept: (0..uses.len() as u32).filter(|&id| is_kept(id)).collect(), lost_chars })
     }
 
@@ -166,7 +166,7 @@ impl<'a> Chars<'a> {
     }
 
     /// The tokens without which text would be lost.
-    fn needed(&self, uses: &[u64]) -> Vec<u32> {
+    fn needed(&self, uses: &[u64]) -> Result<Vec<u32>> {
         let Tokenizer { model, vocab, .. } = self.tokenizer;
         let mut needed =
             Vec::from_iter(self.ids.get(&(self.tokenizer.space_marker(), false)).copied());
@@ -176,13 +176,25 @@ impl<'a> Chars<'a> {
             needed.extend(unspelled);
             // Lacking a character of the text <0x41>, Unigram would take that for the byte.
             needed.extend(self.ascii().filter(|_| matches!(model, Model::Unigram(_))));
-            return needed;
+            return Ok(needed);
         }
+        let mut chars = HashSet::new();
         let used = vocab.model_tokens().filter(|&(id, _)| uses[id as usize] > 0);
         for (id, token) in used.filter(|&(id, _)| Some(id) != model.unknown()) {
-            // A character with no token of its own needs the one that holds it.
-            needed.extend(self.spell(token).map(|form| self.ids.get(&form).copied().unwrap_or(id)));
+            for form in self.spell(token) {
+                // A character with no token of its own needs the one that holds it.
+                needed.push(self.ids.get(&form).copied().unwrap_or(id));
+                chars.insert(form.0);
+            }
         }
-        needed
+        // Other text may have them elsewhere in a word, unless the split never lets them be there.
+        let forms = chars.into_iter().flat_map(|c| [(c, false), (c, true)]);
+        let mut probe = Probe::new(self.tokenizer);
+        for id in forms.filter_map(|form| self.ids.get(&form).copied()) {
+            if !model.prefix().is_empty() && probe.meets(&vocab.spelling(id), false)? {
+                needed.push(id);
+            }
+        }
+        Ok(needed)
     }
 }

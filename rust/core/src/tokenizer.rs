@@ -78,7 +78,7 @@ impl Tokenizer {
             vocab,
             model: Model::Bpe(model.into()),
             frame: self.frame.clone(),
-            decoder: self.decoder.clone(),
+            decoder: self.decoder.for_other_tokens(),
             source: Source::Base(Arc::clone(self)),
             seeded_cache: OnceLock::new(),
             idle: Mutex::default(),

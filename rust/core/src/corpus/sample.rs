@@ -15,6 +15,9 @@ const SHORTEST_PASSAGE: usize = 32;
 /// Passages are made short enough for a sample to have about this many, at least.
 const FEWEST_PASSAGES: usize = 256;
 
+/// A passage grows up to so many times in search of a break between words.
+const MOST_STRETCH: usize = 16;
+
 pub struct Sample {
     segmenter: Arc<Segmenter>,
     seed: u64,
@@ -93,7 +96,10 @@ impl Sample {
         while text.len() > self.window {
             let start = (0..=self.window).rev().find_map(|end| text.get(..end)).unwrap_or_default();
             let line_end = || start.rfind('\n').map(|at| at + 1);
-            if let Some(cut) = self.segmenter.last_safe_cut(start).or_else(line_end) {
+            let is_overlong = self.window >= MOST_STRETCH * self.passage_bytes;
+            let anywhere = || start.rfind(' ').filter(|&at| at > 0).unwrap_or(start.len());
+            let cut = self.segmenter.last_safe_cut(start).or_else(line_end);
+            if let Some(cut) = cut.or_else(|| is_overlong.then(anywhere)) {
                 self.offer(&text[..cut]);
                 (text, self.window) = (&text[cut..], self.passage_bytes);
             } else {

@@ -3,7 +3,6 @@
 //! Words are spelled in the old tokenizer's own tokens, and new merges come after all of the old.
 //! No old merge takes a new token, so encoding retraces training and reaches every new token.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -96,7 +95,8 @@ impl Extender {
     ) -> Result<(Tokenizer, Report)> {
         let Self { base, settings, work, .. } = self;
         let distinct_words = counts.distinct();
-        // Each character that is missing gets a token for now, so that merges can take it.
+        // Each character that is missing gets a token, so that merges can take it. The caller
+        // drops the rare ones, as it would in truncating.
         let chars = self.missing_chars(&counts);
         let texts: Vec<_> = chars.iter().map(|(c, _)| c.to_string().into_bytes()).collect();
         let with_chars = (!chars.is_empty()).then(|| base.plus(&texts, &[]));
@@ -106,28 +106,19 @@ impl Extender {
         let Options { min_count, score, .. } = settings.options;
         let goal = Goal { merges: *work, min_count, score };
         engine::run(counts, Tokens::alphabet(start, settings, stop), &mut growth, goal, stop)?;
-        let Growth { vocab, mut merges, counts: mut merge_counts, .. } = growth;
+        let Growth { vocab, merges, counts: merge_counts, .. } = growth;
 
-        let (learned, kept_chars) = self.share_room(&chars, &merge_counts);
-        let wanted = if learned < merges.len() { learned } else { self.room_beside(&kept_chars) };
-        merges.truncate(learned);
-        merge_counts.truncate(learned);
-
-        let size = base.vocab_size() as u32;
-        let kept_chars = kept_chars.iter().map(|&index| size + index as u32);
-        let new: Vec<_> = kept_chars.chain(merges.iter().map(|merge| merge.id)).collect();
-        let renumber = |id: u32| match id < size {
-            true => id,
-            false => {
-                size + new.binary_search(&id).expect("a merge is no commoner than its parts") as u32
-            }
+        let new = base.vocab_size() as u32..vocab.size() as u32;
+        let report = Report {
+            distinct_words,
+            wanted: *work,
+            learned: merges.len(),
+            merge_counts,
+            character_counts: chars.iter().map(|&(_, count)| count).collect(),
+            sources: self.sources(&texts, &merges)?,
+            ..Report::default()
         };
-        let merges: Vec<_> = merges.iter().map(|merge| merge.map(renumber)).collect();
-        let tokens: Vec<_> = new.iter().map(|&id| vocab.token(id)).collect();
-        let sources = self.sources(&tokens[..new.len() - learned], &merges)?;
-        let report =
-            Report { distinct_words, wanted, learned, merge_counts, sources, ..Report::default() };
-        Ok((base.plus(&tokens, &merges), report))
+        Ok((base.plus(&new.map(|id| vocab.token(id)).collect::<Vec<_>>(), &merges), report))
     }
 
     /// Those that a model of characters lacks, in order, with their counts.
@@ -148,38 +139,8 @@ impl Extender {
         common.filter_map(|(count, code)| Some((char::from_u32(code)?, count))).collect()
     }
 
-    /// How many merges stay, and which of `chars`. Those are as common as the last merge
-    /// or, if the merges ran out or there is room to spare, the next commonest too.
-    fn share_room(&self, chars: &[(char, u64)], merge_counts: &[u64]) -> (usize, Vec<usize>) {
-        let mut order: Vec<_> = (0..chars.len()).collect();
-        order.sort_by_key(|&index| Reverse(chars[index].1));
-        let needed = |merges: usize| match merges.checked_sub(1) {
-            Some(last) => order.partition_point(|&index| chars[index].1 >= merge_counts[last]),
-            None => 0,
-        };
-        let mut merges = merge_counts.len();
-        let room = if self.settings.options.vocab_size.is_some() {
-            while merges + needed(merges) > self.work {
-                merges -= 1;
-            }
-            self.work - merges
-        } else if merges < self.work {
-            chars.len()
-        } else {
-            needed(merges)
-        };
-        order.truncate(room);
-        order.sort_unstable();
-        (merges, order)
-    }
-
-    /// How many merges were asked for, given the characters that were added.
-    fn room_beside(&self, chars: &[usize]) -> usize {
-        self.work - self.settings.options.vocab_size.map_or(0, |_| chars.len())
-    }
-
-    fn sources(&self, chars: &[&[u8]], merges: &[Merge]) -> Result<Vec<Vec<u32>>> {
-        let spell = |c: &&[u8]| self.base.encode_without(c, &self.base.vocab.is_special);
+    fn sources(&self, chars: &[Vec<u8>], merges: &[Merge]) -> Result<Vec<Vec<u32>>> {
+        let spell = |c: &Vec<u8>| self.base.encode_without(c, &self.base.vocab.is_special);
         let mut sources = chars.iter().map(spell).collect::<Result<Vec<_>>>()?;
         for merge in merges {
             let old = |id: u32| match (id as usize).checked_sub(self.base.vocab_size()) {

@@ -61,6 +61,8 @@ pub struct Report {
     pub merge_counts: Vec<u64>,
     /// WordPiece's merges as pairs of ids, since the model itself keeps none.
     pub merge_pairs: Vec<[u32; 2]>,
+    /// Those of the characters that an extension adds before its merges.
+    pub character_counts: Vec<u64>,
     /// For each id that an extension adds, the old ids that spell it.
     pub sources: Vec<Vec<u32>>,
 }
