@@ -28,6 +28,7 @@ __all__ = [
     "defects",
     "only",
     "printable",
+    "rows_as_lists",
     "scripts_of",
     "survey",
     "usage",
@@ -41,6 +42,7 @@ PYTHON_SPACES: Final[str]
 def printable(text: str) -> str:
     """Spells out whatever could act on a terminal, apart from newlines and tabs."""
 
+def rows_as_lists(ids: NDArray[np.int32], bounds: NDArray[np.int64]) -> list[list[int]]: ...
 def survey(
     engines: Sequence[Engine],
     words: Engine,

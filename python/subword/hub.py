@@ -19,13 +19,14 @@ _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.mo
 
 def fetch(name: str) -> Path:
     """A model's main tokenizer file, beside its companions. A cached one needs no network."""
+    repo = ALIASES.get(name, name)
+    if cached := _in_cache(repo):
+        return cached
     with warnings.catch_warnings():
         # In a notebook with no widgets, importing its progress bar warns of that.
         warnings.filterwarnings("ignore", "IProgress not found")
         import huggingface_hub as hub
         from huggingface_hub import errors, file_download  # noqa: F401
-
-    repo = ALIASES.get(name, name)
 
     def is_known(file: str) -> bool:
         """Whether the cache has the file, or the Hub's word that there is none."""
@@ -50,6 +51,21 @@ def fetch(name: str) -> Path:
         return Path(hub.hf_hub_download(repo, main))
     except (OSError, ValueError, errors.EntryNotFoundError) as error:
         raise _explain(name, repo, error) from error
+
+
+def _in_cache(repo: str) -> Path | None:
+    """Follows the cache's documented layout, since the client's own way takes 0.1 s to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    model = Path(HF_HUB_CACHE, "--".join(["models", *repo.split("/")]))
+    with suppress(OSError):
+        snapshot = model / "snapshots" / (model / "refs" / "main").read_text()
+        is_usual = (snapshot / folder.CONFIG).exists() and not folder.names_bert_japanese(
+            snapshot / folder.CONFIG
+        )
+        if is_usual and (snapshot / folder.TOKENIZER).exists():
+            return snapshot / folder.TOKENIZER
+    return None
 
 
 def _explain(name: str, repo: str, error: Exception) -> Exception:

@@ -90,7 +90,7 @@ class Batch(Sequence["NDArray[np.int32]"]):
 
     def tolist(self) -> list[list[int]]:
         """The rows as lists of `int`."""
-        return [row.tolist() for row in self]
+        return _core.rows_as_lists(self.ids, self._bounds)
 
     def __len__(self) -> int:
         return len(self._bounds) - 1

@@ -14,21 +14,22 @@ pub fn extract_ids(
     ids: &Bound<PyAny>,
     too_large: impl Fn(&Bound<PyAny>) -> PyErr,
 ) -> PyResult<Vec<i64>> {
-    let extract = |item: Bound<PyAny>| {
+    let extract = |item: &Bound<PyAny>| {
         item.extract().map_err(|error: PyErr| {
             match error.is_instance_of::<PyOverflowError>(item.py()) {
-                true => too_large(&item),
+                true => too_large(item),
                 false => PyTypeError::new_err(format!(
                     "an id must be an int, not {}. For many rows of ids, use decode_batch",
-                    type_name(&item)
+                    type_name(item)
                 )),
             }
         })
     };
     if let Ok(list) = ids.cast::<PyList>() {
         let mut ids = Vec::with_capacity(list.len());
-        for item in list {
-            ids.push(extract(item)?);
+        // A tuple lends its items, which spares two calls for each.
+        for item in list.to_tuple().iter_borrowed() {
+            ids.push(extract(&item)?);
         }
         return Ok(ids);
     }
@@ -36,7 +37,7 @@ pub fn extract_ids(
         .or_else(|| from_array::<i64>(ids))
         .or_else(|| from_array::<u32>(ids))
         .or_else(|| from_array::<u16>(ids));
-    array.map_or_else(|| ids.try_iter()?.map(|item| extract(item?)).collect(), Ok)
+    array.map_or_else(|| ids.try_iter()?.map(|item| extract(&item?)).collect(), Ok)
 }
 
 /// The items of `ids`, if it is a flat array of `T` in this machine's byte order.

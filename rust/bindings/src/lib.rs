@@ -9,6 +9,7 @@ mod errors;
 mod frame;
 mod input;
 mod job;
+mod lists;
 mod mecab;
 mod spans;
 mod survey;
@@ -29,6 +30,8 @@ mod _core {
     use crate::frame::Frame;
     #[pymodule_export]
     use crate::input::DocumentReader;
+    #[pymodule_export]
+    use crate::lists::rows_as_lists;
     #[pymodule_export]
     use crate::spans::Spans;
     #[pymodule_export]

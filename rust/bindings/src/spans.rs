@@ -5,6 +5,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 use subword_core::encode::{self, NO_WORD};
 
+use crate::lists::uncollected;
 use crate::tokenizer::Tokenizer;
 
 /// Making and freeing a tuple for each token took longer than encoding. So the
@@ -64,7 +65,8 @@ impl Spans {
                 false => fresh(),
             }
         };
-        self.list(py, 2, || PyList::new(py, self.spans.places.iter().map(tuple)))
+        let places = &self.spans.places;
+        self.list(py, 2, || uncollected(py, places.len(), || PyList::new(py, places.iter().map(tuple))))
     }
 
     #[getter]

@@ -38,9 +38,21 @@ pub(crate) struct Decoder {
     pub text_steps: Vec<Step>,
     /// An added token that is found after normalising stands for its normalised text, which may have a space in it.
     pub normalized_tokens: HashMap<u32, String>,
-    /// Each token's bytes where it is not the first.
-    table: OnceLock<Strings>,
+    table: OnceLock<Table>,
 }
+
+/// Each token's bytes where it is not the first.
+#[derive(Clone, Default)]
+struct Table {
+    all: Strings,
+    /// Those of short, ordinary tokens again, so that one load is all that they take.
+    short: Vec<Short>,
+}
+
+/// Up to 15 bytes and then their number, or a larger one for a token that needs more care.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Short([u8; 16]);
 
 /// What WordPiece's `cleanup` replaces, in order.
 const CLEANUP: [(&str, &str); 11] = [
@@ -122,6 +134,16 @@ impl Tokenizer {
         // Until a token has been seen, if the first is treated differently.
         let mut is_first = !decoder.token_steps.is_empty();
         for &id in ids {
+            if let Some(Short(bytes @ [.., length @ ..16])) = table.short.get(id as usize)
+                && !is_first
+                && run.is_empty()
+            {
+                // A copy of fixed size is two instructions, where one of any size is a call.
+                let end = out.len() + usize::from(*length);
+                out.extend_from_slice(bytes);
+                out.truncate(end);
+                continue;
+            }
             let index =
                 usize::try_from(id).ok().filter(|&index| vocab.kind(index) != Kind::Missing);
             let id = index.ok_or_else(|| self.unknown_id(id))? as u32;
@@ -137,7 +159,7 @@ impl Tokenizer {
             }
             match std::mem::take(&mut is_first) {
                 true => out.extend(self.decode_token(id, true)?),
-                false => table.append_to(id, &mut out),
+                false => out.extend_from_slice(table.all.get(id)),
             }
         }
         self.finish_run(&mut run, &mut is_first, exact, &mut out)?;
@@ -157,10 +179,19 @@ impl Tokenizer {
         apply(&self.decoder.token_steps, spelling, is_first).map(String::into_bytes)
     }
 
-    fn decoding_table(&self) -> Result<Strings> {
-        let mut table = Strings::default();
-        for id in 0..self.vocab.size() as u32 {
-            table.push(&self.decode_token(id, false)?);
+    fn decoding_table(&self) -> Result<Table> {
+        let (mut table, vocab) = (Table::default(), &self.vocab);
+        for id in 0..vocab.size() {
+            let (bytes, mut short) = (self.decode_token(id as u32, false)?, [u8::MAX; 16]);
+            let is_ordinary = vocab.kind(id) != Kind::Missing
+                && !vocab.is_special[id]
+                && fallback_byte(vocab.token(id as u32)).is_none();
+            if is_ordinary && bytes.len() < short.len() {
+                short[..bytes.len()].copy_from_slice(&bytes);
+                short[15] = bytes.len() as u8;
+            }
+            table.all.push(&bytes);
+            table.short.push(Short(short));
         }
         Ok(table)
     }

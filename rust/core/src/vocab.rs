@@ -31,20 +31,6 @@ impl Strings {
         &self.bytes[self.bounds[index as usize]..self.bounds[index as usize + 1]]
     }
 
-    #[inline]
-    pub fn append_to(&self, index: u32, out: &mut Vec<u8>) {
-        let (start, string) = (self.bounds[index as usize], self.get(index));
-        // A copy of fixed size is two instructions, where one of any size is a call.
-        match self.bytes[start..].first_chunk::<16>() {
-            Some(padded) if string.len() <= 16 => {
-                let length = out.len() + string.len();
-                out.extend_from_slice(padded);
-                out.truncate(length);
-            }
-            _ => out.extend_from_slice(string),
-        }
-    }
-
     pub fn push(&mut self, string: &[u8]) {
         self.bytes.extend_from_slice(string);
         self.bounds.push(self.bytes.len());

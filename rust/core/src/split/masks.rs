@@ -74,12 +74,15 @@ impl Masks {
             ),
         };
         let space = window.space();
+        let newline = (bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r')).to_bitmask();
         Self {
             letter,
             number,
             other: window.inside & !(letter | number | space),
             space,
-            newline: (bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r')).to_bitmask(),
+            // Seeing where this came from, LLVM rebuilds a vector from it bit by bit under AVX2,
+            // which made scanning three times as slow.
+            newline: std::hint::black_box(newline),
             plain_space: bytes.simd_eq(b' ').to_bitmask(),
             apostrophe: bytes.simd_eq(b'\'').to_bitmask(),
             continuation: window.continuation,

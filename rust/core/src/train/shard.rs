@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::words::{GAP, Symbol, Weights, Words};
-use crate::hints::prefetch;
+use crate::hints::{prefetch, reserve_large};
 
 /// How many positions ahead to prefetch.
 const AHEAD: usize = 24;
@@ -111,8 +111,13 @@ impl<S: Symbol> Shard<S> {
 
         let filer = &mut self.filer;
         filer.begin_report(spans.len());
+        let mut rights = Vec::new();
+        // Lists that merges make go after these. Room that is never touched costs nothing.
+        let more = (2 * total as usize).saturating_sub(filer.arena.len());
+        reserve_large(&mut filer.arena, more);
+        reserve_large(&mut rights, total as usize);
         filer.arena.resize(total as usize, 0);
-        let mut rights = vec![S::default(); total as usize];
+        rights.resize(total as usize, S::default());
         for (pair, position) in slots.windows(2).zip(1..) {
             let left = left_of(pair);
             let cursor = cursors[left] as usize;
@@ -222,7 +227,20 @@ impl Filer {
     ) {
         let (tallies, seen) = (&mut self.tallies[..], &mut self.seen[..]);
         let mut distinct = 0;
-        for (&position, neighbour) in positions.iter().zip(neighbours) {
+        // Most positions are in words that occur once, and those need only be counted.
+        let (tail_start, tail_weight) = weights.tail();
+        let head = positions.partition_point(|&position| (position as usize) < tail_start);
+        for neighbour in &neighbours[head..] {
+            let (_, count) = &mut tallies[neighbour.index()];
+            seen[distinct] = neighbour.index() as u32;
+            distinct += usize::from(*count == 0);
+            *count += 1;
+        }
+        for &neighbour in &seen[..distinct] {
+            let (weight, count) = &mut tallies[neighbour as usize];
+            *weight = u64::from(*count) * tail_weight;
+        }
+        for (&position, neighbour) in positions[..head].iter().zip(neighbours) {
             let (weight, count) = &mut tallies[neighbour.index()];
             seen[distinct] = neighbour.index() as u32;
             distinct += usize::from(*count == 0);

@@ -2,6 +2,7 @@
 
 use super::alphabet::Speller;
 use crate::count::WordCounts;
+use crate::hints::reserve_large;
 
 /// The symbol between words. It is in no pair.
 pub const GAP: u32 = 0;
@@ -62,6 +63,12 @@ impl Weights {
         self.0[(slot / BLOCK).min(self.0.len() - 1)]
     }
 
+    /// The slot where the last run starts, and its weight.
+    #[inline(always)]
+    pub fn tail(&self) -> (usize, u64) {
+        ((self.0.len() - 1) * BLOCK, self.0[self.0.len() - 1])
+    }
+
     /// The first slot, from `slot` on, where a word of this weight can go.
     #[inline]
     fn place(&mut self, slot: usize, weight: u64) -> usize {
@@ -87,7 +94,7 @@ impl<S: Symbol> Words<S> {
                 repeated.push((word, count));
             }
         });
-        words.slots.reserve(bytes + bytes / 8);
+        reserve_large(&mut words.slots, bytes + bytes / 8);
         repeated.sort_unstable_by_key(|&(_, count)| std::cmp::Reverse(count));
         let single = counts.part(part, parts).filter(|&(_, count)| count == once);
         repeated.into_iter().chain(single).for_each(|(word, count)| {
