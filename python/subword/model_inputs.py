@@ -145,7 +145,7 @@ def as_rows(
     """Each flat column as a matrix or, if the rows differ in length, as an array of rows."""
     edges = bounds.tolist()
     rows, width = len(edges) - 1, edges[min(1, len(edges) - 1)]
-    if all(edge == row * width for row, edge in enumerate(edges)):
+    if edges == (list(range(0, rows * width + 1, width)) if width else [0] * len(edges)):
         return {name: flat.reshape(rows, width, *flat.shape[1:]) for name, flat in columns.items()}
     return {
         name: _numpy().fromiter((flat[a:b] for a, b in pairwise(edges)), object, rows)

@@ -37,8 +37,15 @@ pub struct Lattice {
 #[derive(Clone, Copy)]
 struct Step {
     score: f64,
-    from: u32,
-    id: u32,
+    /// Where the last token starts, above its id. Choosing between whole steps would stall on
+    /// loading what was just stored in parts.
+    link: u64,
+}
+
+impl Step {
+    fn from(self) -> u32 {
+        (self.link >> 32) as u32
+    }
 }
 
 impl Unigram {
@@ -80,11 +87,11 @@ impl Unigram {
             score = steps[length].score;
             path.clear();
             path.extend(
-                std::iter::successors(Some(length as u32), |&end| Some(steps[end as usize].from))
+                std::iter::successors(Some(length as u32), |&end| Some(steps[end as usize].from()))
                     .take_while(|&end| end > 0),
             );
             for &end in path.iter().rev() {
-                let (id, end) = (steps[end as usize].id, base + end as usize);
+                let (id, end) = (steps[end as usize].link as u32, base + end as usize);
                 if id == UNKNOWN || Some(id) == self.unknown {
                     out.spelled_special |= id != UNKNOWN && out.is_special[id as usize];
                 } else {
@@ -111,22 +118,22 @@ impl Unigram {
         steps: &mut Vec<Step>,
         out: &Output<OFFSETS>,
     ) -> usize {
-        let unreached = Step { score: f64::NEG_INFINITY, from: 0, id: UNKNOWN };
+        let unreached = Step { score: f64::NEG_INFINITY, link: UNKNOWN.into() };
         steps.clear();
         steps.push(Step { score, ..unreached });
         let (mut from, mut furthest) = (0, 0);
         loop {
             let goal = text.len().min(from + STRETCH_BYTES);
             steps.resize(text.len().min(goal + self.longest) + 1, unreached);
+            let steps = &mut steps[..];
             while from < goal {
                 let (so_far, width) =
                     (steps[from].score, text[from].leading_ones().max(1) as usize);
                 let mut offer = |id: u32, length: usize, score: f64| {
-                    let (step, best) = (
-                        Step { score: score + so_far, from: from as u32, id },
-                        &mut steps[from + length],
-                    );
-                    *best = std::hint::select_unpredictable(step.score > best.score, step, *best);
+                    let (score, best) = (score + so_far, &mut steps[from + length]);
+                    let (link, is_better) = ((from as u64) << 32 | u64::from(id), score > best.score);
+                    best.link = std::hint::select_unpredictable(is_better, link, best.link);
+                    best.score = if is_better { score } else { best.score };
                     furthest = furthest.max(from + length);
                 };
                 let mut char_is_token = false;

@@ -1,5 +1,6 @@
 //! Rewriting text while keeping a way back to the original offsets.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 /// What each step made of one text. Reused from text to text.
@@ -15,6 +16,8 @@ struct Stage {
     text: String,
     /// In order. Bytes between edits correspond one to one.
     edits: Vec<Edit>,
+    /// How many came before the place that was last asked for. The next is seldom far.
+    passed: Cell<usize>,
 }
 
 struct Edit {
@@ -81,8 +84,16 @@ impl Normalized {
 
 impl Stage {
     /// The input bytes behind one output byte.
+    #[inline]
     fn source(&self, at: usize) -> Range<usize> {
-        let earlier = self.edits.partition_point(|edit| edit.output.start <= at);
+        let is_passed = |edit: &Edit| edit.output.start <= at;
+        let mut earlier = self.passed.get();
+        if self.edits[..earlier].last().is_none_or(is_passed) {
+            earlier += self.edits[earlier..].iter().take_while(|edit| is_passed(edit)).count();
+        } else {
+            earlier = self.edits[..earlier].partition_point(is_passed);
+        }
+        self.passed.set(earlier);
         let source = match self.edits[..earlier].last() {
             Some(edit) if at < edit.output.end => return edit.input.clone(),
             Some(edit) => at - edit.output.end + edit.input.end,
@@ -99,6 +110,7 @@ impl Rewriter<'_> {
         if self.done.is_none() {
             self.stage.text.clear();
             self.stage.edits.clear();
+            self.stage.passed.set(0);
         }
         self.stage.text.push_str(&self.input[self.done.replace(end).unwrap_or(0)..end]);
         &mut self.stage.text

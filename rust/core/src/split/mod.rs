@@ -142,7 +142,7 @@ impl Splitter {
             [] => return take(Batch { text, base: 0, starts: &[0], ends: &[text.len()] }),
             // With the spaces gone, the second step has only the marker to cut at.
             [Step::Runs(_), Step::Delimit(Delimit { matcher: Matcher::Marker(marker), .. })]
-                if !text.contains(*marker) =>
+                if !holds(text, *marker) =>
             {
                 &self.steps[..1]
             }
@@ -150,6 +150,13 @@ impl Splitter {
         };
         run(steps, &mut scratch.buffers, scratch.level, text, 0, take)
     }
+}
+
+/// `str::contains` looks for a character's last byte, and that of ▁ is all over Japanese.
+fn holds(text: &str, c: char) -> bool {
+    let bytes = &mut [0; 4];
+    let bytes = c.encode_utf8(bytes).as_bytes();
+    memchr::memchr_iter(bytes[0], text.as_bytes()).any(|at| text.as_bytes()[at..].starts_with(bytes))
 }
 
 fn run(

@@ -32,9 +32,7 @@ impl Runs {
         while filled < BATCH && *at < text.len() {
             let (starts, ends, advance) = self.window(simd, &text.as_bytes()[*at..]);
             if advance == 0 {
-                let end = text[*at..]
-                    .find(|c| self.stops_at(c))
-                    .map_or(text.len(), |length| *at + length);
+                let end = self.long_word_end(simd, text, *at);
                 (words.starts[filled], words.ends[filled]) = (std::mem::replace(at, end), end);
                 filled += 1;
                 continue;
@@ -45,6 +43,18 @@ impl Runs {
             *at += advance;
         }
         filled
+    }
+
+    /// Each window starts near the end of the one before, at a character of the word.
+    #[inline(always)]
+    fn long_word_end<S: Simd>(self, simd: S, text: &str, mut at: usize) -> usize {
+        loop {
+            at = (0..at + 61).rfind(|&at| text.is_char_boundary(at)).unwrap_or(at);
+            let (_, ends, _) = self.window(simd, &text.as_bytes()[at..]);
+            if ends != 0 {
+                return at + ends.trailing_zeros() as usize;
+            }
+        }
     }
 
     /// The starts and ends of the words in the first 64 bytes, and where the next window begins.
