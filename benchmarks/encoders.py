@@ -14,15 +14,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import harness
+
 MEGABYTES = {"documents": 40, "lines": 40, "calls": 10, "offsets": 4, "decode": 10, "model": 4}
 """How much of the start of the corpus each kind of cell uses."""
 
 DOCUMENT_BYTES = 4096
 SENTENCE_BYTES = range(20, 200)
 SENTENCES_IN_A_CALL = 32
-
-UNSUPPORTED = 3
-"""The exit code when a tool cannot load a tokenizer at all."""
 
 
 class Calls(NamedTuple):
@@ -235,7 +234,7 @@ def main(tool: str, file: str, corpus: str, cell: str) -> None:
         calls.one("a few words")
     except Exception:
         traceback.print_exc()
-        sys.exit(UNSUPPORTED)
+        sys.exit(harness.UNSUPPORTED)
     load_seconds = time.perf_counter() - started
     calls.batch(["a few words", "to warm up"])
     speed, digest = run(calls, cell, Path(corpus))

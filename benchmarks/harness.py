@@ -10,6 +10,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 OWN = ".venv"
 
+UNSUPPORTED = 3
+"""A measurement's exit code when its tool cannot load the tokenizer at all."""
+
 
 def set_up(group: str, environment: str | None = None) -> str:
     """Builds subword, and installs a group of peers, by default in an environment of its own."""

@@ -1,5 +1,6 @@
 """Encoding and decoding."""
 
+import gc
 import multiprocessing
 import pickle
 import random
@@ -218,3 +219,15 @@ def test_a_batch_can_come_from_files(tok, tmp_path):
     for arguments in ({}, {"texts": ["a"], "corpus": tmp_path}):
         with pytest.raises(subword.OptionError, match="either corpus"):
             tok.encode_batch(**arguments)
+
+
+@pytest.mark.parametrize("was_enabled", [True, False])
+def test_large_lists_leave_the_collector_as_it_was(tok, was_enabled):
+    batch = tok.encode_batch(["the 猫", ""] * 6000)
+    (gc.enable if was_enabled else gc.disable)()
+    try:
+        assert batch.tolist() == [tok.encode("the 猫"), []] * 6000
+        assert tok.tokenize("1" * 12_000).offsets == [(at, at + 1) for at in range(12_000)]
+        assert gc.isenabled() == was_enabled
+    finally:
+        gc.enable()

@@ -20,8 +20,8 @@ _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.mo
 def fetch(name: str) -> Path:
     """A model's main tokenizer file, beside its companions. A cached one needs no network."""
     repo = ALIASES.get(name, name)
-    if cached := _in_cache(repo):
-        return cached
+    if known := _in_cache(repo):
+        return known
     with warnings.catch_warnings():
         # In a notebook with no widgets, importing its progress bar warns of that.
         warnings.filterwarnings("ignore", "IProgress not found")

@@ -9,7 +9,11 @@ const MANY_CONTAINERS: usize = 10_000;
 
 /// Runs `build`, which makes so many lists or tuples and no cycle, with the collector paused.
 /// Python 3.11 would search them again and again, for most of the time taken.
-pub fn uncollected<T>(py: Python, containers: usize, build: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+pub fn uncollected<T>(
+    py: Python,
+    containers: usize,
+    build: impl FnOnce() -> PyResult<T>,
+) -> PyResult<T> {
     if containers < MANY_CONTAINERS {
         return build();
     }
@@ -36,7 +40,10 @@ pub fn rows_as_lists<'py>(
         Some(slot) => slot.get_or_insert_with(|| PyInt::new(py, id)).clone(),
         None => PyInt::new(py, id),
     };
-    let row = |ends: &[i64]| PyList::new(py, ids[ends[0] as usize..ends[1] as usize].iter().map(&mut int));
-    let rows = uncollected(py, bounds.len(), || bounds.windows(2).map(row).collect::<PyResult<Vec<_>>>())?;
+    let row = |ends: &[i64]| {
+        PyList::new(py, ids[ends[0] as usize..ends[1] as usize].iter().map(&mut int))
+    };
+    let rows =
+        uncollected(py, bounds.len(), || bounds.windows(2).map(row).collect::<PyResult<Vec<_>>>())?;
     PyList::new(py, rows)
 }

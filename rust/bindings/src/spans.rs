@@ -66,7 +66,9 @@ impl Spans {
             }
         };
         let places = &self.spans.places;
-        self.list(py, 2, || uncollected(py, places.len(), || PyList::new(py, places.iter().map(tuple))))
+        self.list(py, 2, || {
+            uncollected(py, places.len(), || PyList::new(py, places.iter().map(tuple)))
+        })
     }
 
     #[getter]

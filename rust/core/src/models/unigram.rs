@@ -131,7 +131,8 @@ impl Unigram {
                     (steps[from].score, text[from].leading_ones().max(1) as usize);
                 let mut offer = |id: u32, length: usize, score: f64| {
                     let (score, best) = (score + so_far, &mut steps[from + length]);
-                    let (link, is_better) = ((from as u64) << 32 | u64::from(id), score > best.score);
+                    let (link, is_better) =
+                        ((from as u64) << 32 | u64::from(id), score > best.score);
                     best.link = std::hint::select_unpredictable(is_better, link, best.link);
                     best.score = if is_better { score } else { best.score };
                     furthest = furthest.max(from + length);

@@ -156,7 +156,8 @@ impl Splitter {
 fn holds(text: &str, c: char) -> bool {
     let bytes = &mut [0; 4];
     let bytes = c.encode_utf8(bytes).as_bytes();
-    memchr::memchr_iter(bytes[0], text.as_bytes()).any(|at| text.as_bytes()[at..].starts_with(bytes))
+    memchr::memchr_iter(bytes[0], text.as_bytes())
+        .any(|at| text.as_bytes()[at..].starts_with(bytes))
 }
 
 fn run(

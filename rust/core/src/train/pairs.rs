@@ -8,6 +8,8 @@ use super::alphabet::Step;
 use super::ratios::Ratios;
 use super::shard::{Group, List};
 
+const SHORTLIST: usize = 2048;
+
 /// Two symbols, left and right.
 pub type Pair = (u32, u32);
 
@@ -34,6 +36,9 @@ pub struct Pairs {
     /// A count and then two token ids, inverted so that the smallest win ties.
     /// A count here may be too high, and is corrected when it reaches the top.
     queue: BinaryHeap<u128>,
+    /// What ranks below the `bar` waits here, which keeps the queue small enough for the cache.
+    reserve: Vec<u128>,
+    bar: u128,
     /// Takes the place of `queue` under a ratio score. A pair's index there is that of its lists, by shard.
     pub ratios: Option<Ratios>,
     shards: usize,
@@ -65,6 +70,8 @@ impl Pairs {
         self.entries.clear();
         self.lists.clear();
         self.queue.clear();
+        self.reserve.clear();
+        self.bar = u128::MAX;
         self.ids.iter_mut().filter_map(|id| id.as_mut().err()).for_each(Vec::clear);
         for step in steps {
             if step.count >= floor && self.ids[step.makes as usize].is_err() {
@@ -102,6 +109,9 @@ impl Pairs {
             return Some((pair, id(pair.0).zip(id(pair.1))?, self.entries[&key(pair)]));
         }
         loop {
+            if self.queue.peek().is_none_or(|&top| top < self.bar) {
+                self.lower_bar();
+            }
             let mut top = self.queue.peek_mut()?;
             let ids = (!(*top >> 32) as u32, !*top as u32);
             let pair = (self.symbol_of_id[ids.0 as usize], self.symbol_of_id[ids.1 as usize]);
@@ -115,6 +125,14 @@ impl Pairs {
                 self.entries.remove(&key(pair));
             }
         }
+    }
+
+    /// Moves the best part of the reserve to the queue.
+    fn lower_bar(&mut self) {
+        self.reserve.extend(self.queue.drain());
+        let left = self.reserve.len().saturating_sub(SHORTLIST.max(self.reserve.len() / 16));
+        self.bar = if left == 0 { 0 } else { *self.reserve.select_nth_unstable(left).1 };
+        self.queue.extend(self.reserve.drain(left..));
     }
 
     /// Removes the pair that `best` gave.
@@ -198,7 +216,10 @@ impl Pairs {
             }
         }
         if count >= self.floor {
-            self.queue.push(rank(count, ids.into()));
+            match rank(count, ids.into()) {
+                rank if rank < self.bar => self.reserve.push(rank),
+                rank => self.queue.push(rank),
+            }
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::hints::{prefetch, reserve_large};
 /// How many positions ahead to prefetch.
 const AHEAD: usize = 24;
 
+/// Enough for bytes. A larger table of pairs would not stay in the cache.
+const MOST_DENSE_PAIRS: usize = 1 << 17;
+
 /// A pair's positions, as a range of a shard's arena.
 pub type List = Range<u32>;
 
@@ -97,11 +100,55 @@ impl<S: Symbol> Shard<S> {
         if spans.iter().any(|&span| span > 1) {
             self.words.compact(spans);
         }
+        self.filer.begin_report(spans.len());
+        if spans.len().pow(2) <= MOST_DENSE_PAIRS.min(self.slots()) {
+            self.index_densely(spans.len());
+        } else {
+            self.index_by_left(spans.len());
+        }
+    }
+
+    /// With a cell for every possible pair, each position goes straight to its list.
+    fn index_densely(&mut self, symbols: usize) {
+        let Self { words: Words { slots, weights }, filer, .. } = self;
+        let cell = |pair: &[S]| pair[0].index() * symbols + pair[1].index();
+        let (mut sums, mut cursors) = (vec![0; symbols * symbols], vec![0u32; symbols * symbols]);
+        slots.windows(2).for_each(|pair| cursors[cell(pair)] += 1);
+        // The sums are of how far each weight is from the tail's, so the tail need not be read.
+        let (tail_start, tail_weight) = weights.tail();
+        for (pair, position) in slots.windows(2).zip(1..tail_start) {
+            let sum: &mut u64 = &mut sums[cell(pair)];
+            *sum = sum.wrapping_add(weights.at(position).wrapping_sub(tail_weight));
+        }
+
+        let mut total = 1;
+        for (index, (cursor, sum)) in cursors.iter_mut().zip(sums).enumerate() {
+            let (count, neighbour) = (std::mem::take(cursor), (index % symbols) as u32);
+            if count > 0 && index >= symbols && neighbour != GAP {
+                let weight = sum.wrapping_add(u64::from(count).wrapping_mul(tail_weight));
+                filer.groups.push(Group { neighbour, list: total..total + count, weight });
+                *cursor = total;
+                total += count;
+            }
+            if neighbour as usize == symbols - 1 {
+                filer.section_ends.push(filer.groups.len());
+            }
+        }
+        let arena = filer.size_arena(total);
+        for (pair, position) in slots.windows(2).zip(1..) {
+            let cursor = &mut cursors[cell(pair)];
+            arena[*cursor as usize] = position;
+            *cursor += u32::from(*cursor != 0);
+        }
+    }
+
+    /// Sorts positions by their left symbols, and then each run of them by the right.
+    fn index_by_left(&mut self, symbols: usize) {
         let slots = &self.words.slots;
         let left_of =
             |pair: &[S]| if pair[1] == S::new(GAP) { GAP as usize } else { pair[0].index() };
 
-        let mut cursors = vec![0u32; spans.len()];
+        let mut cursors = vec![0u32; symbols];
         slots.windows(2).for_each(|pair| cursors[left_of(pair)] += 1);
         cursors[GAP as usize] = 0;
         let mut total = 1;
@@ -110,13 +157,9 @@ impl<S: Symbol> Shard<S> {
         }
 
         let filer = &mut self.filer;
-        filer.begin_report(spans.len());
+        filer.size_arena(total);
         let mut rights = Vec::new();
-        // Lists that merges make go after these. Room that is never touched costs nothing.
-        let more = (2 * total as usize).saturating_sub(filer.arena.len());
-        reserve_large(&mut filer.arena, more);
         reserve_large(&mut rights, total as usize);
-        filer.arena.resize(total as usize, 0);
         rights.resize(total as usize, S::default());
         for (pair, position) in slots.windows(2).zip(1..) {
             let left = left_of(pair);
@@ -209,6 +252,15 @@ impl Filer {
         self.section_ends.clear();
         self.tallies.resize(symbols, (0, 0));
         self.seen.resize(symbols + 1, 0);
+    }
+
+    /// Sets the arena's length, with room after it for the lists that merges will make.
+    fn size_arena(&mut self, length: u32) -> &mut [u32] {
+        // Room that is never touched costs nothing.
+        let more = (2 * length as usize).saturating_sub(self.arena.len());
+        reserve_large(&mut self.arena, more);
+        self.arena.resize(length as usize, 0);
+        &mut self.arena
     }
 
     fn list(&self, list: &List) -> &[u32] {
