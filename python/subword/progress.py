@@ -31,7 +31,9 @@ def reporter(progress: Progress) -> Iterator[Callback]:
 
 
 def _in_notebook() -> bool:
-    return "ipykernel" in sys.modules
+    """Other tools import ipykernel too, so this asks for a kernel that is running."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _is_watched() -> bool:
