@@ -202,12 +202,16 @@ def _shortfall(settings: Settings, outcome: Json, vocab_size: int) -> str | None
             f" {chars['kept']:,} are kept, a coverage of {chars['coverage']:.3%}, and the others"
             f" become {'bytes' if has_bytes else settings.roles['unk']}. Raise vocab_size"
         )
-    return ran_out(outcome, vocab_size, settings.min_count, settings.model == "unigram")
+    is_unigram = settings.model == "unigram"
+    return ran_out(
+        outcome["learned"], outcome["wanted"], vocab_size, settings.min_count, is_unigram
+    )
 
 
-def ran_out(outcome: Json, vocab_size: int, min_count: int, is_unigram: bool = False) -> str | None:
+def ran_out(
+    learned: int, wanted: int, vocab_size: int, min_count: int, is_unigram: bool = False
+) -> str | None:
     """Why less was learned than was asked for, if it was."""
-    learned, wanted = outcome["learned"], outcome["wanted"]
     if learned >= wanted:
         return None
     if is_unigram:

@@ -153,7 +153,7 @@ def _finish(result: "subword.Derived", output: Path, as_json: bool) -> None:
     new = result.tokenizer
     if as_json:
         sizes = {"old_vocab_size": result._base.vocab_size, "vocab_size": new.vocab_size}
-        merges = {"merges": len(new.merges), "output": str(output)}
+        merges = {"merges": new._core.merge_total, "output": str(output)}
         print_json(new._notes.get("corpus", {}) | sizes | merges)
     else:
         say("\n\n".join(map(str, filter(None, [new.shares, result, f"Saved {output}"]))))

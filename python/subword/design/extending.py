@@ -94,19 +94,18 @@ def extend(
         "merge_counts": outcome["merge_counts"],
         "sources": {str(id_): old for id_, old in enumerate(outcome["sources"], core.vocab_size)},
     }
+    if char_counts := outcome["character_counts"]:
+        notes["character_counts"] = char_counts
     result = Tokenizer(new, base._config, notes)
-    if outcome["character_counts"]:
+    if char_counts:
         # So far it has every character that was missing. Truncating leaves the common ones.
-        notes["character_counts"] = outcome["character_counts"]
         total = None if merges is None else core.merge_total + merges
         result = result.truncate(merges=total, vocab_size=vocab_size)
 
     merge_counts = result._notes["merge_counts"]
     learned = len(merge_counts)
-    wanted = merges if vocab_size is None else learned + vocab_size - result.vocab_size
-    if shortfall := training.ran_out(
-        {"learned": learned, "wanted": wanted}, result.vocab_size, min_count
-    ):
+    wanted = extender.work if vocab_size is None else learned + vocab_size - result.vocab_size
+    if shortfall := training.ran_out(learned, wanted, result.vocab_size, min_count):
         hint = ". Tokens that are all ASCII need keep_ascii=False (--no-keep-ascii)"
         warnings.warn(shortfall + hint * bool(keep_ascii), ShortfallWarning, stacklevel=2)
     items = _items(own_core(result._core, "extend"), core.vocab_size, merge_counts)

@@ -58,13 +58,15 @@ class Findings(Drawn, list[Finding]):
         return [finding for finding in self if finding.severity == "error"]
 
     def _sheet(self) -> Sheet:
-        errors = len(self.errors)
+        errors = self.errors
         items = [
-            Item(f"{one.severity} ({one.check})", one.message, _examples(one), one in self.errors)
+            Item(f"{one.severity} ({one.check})", one.message, _examples(one), one in errors)
             for one in self
         ]
         return Sheet(
-            f"{many(errors, 'error')}, {many(len(self) - errors, 'warning')}.", None, items
+            f"{many(len(errors), 'error')}, {many(len(self) - len(errors), 'warning')}.",
+            None,
+            items,
         )
 
 

@@ -110,5 +110,5 @@ class Sweep(Drawn, Report):
 
 
 def _brief(number: int) -> str:
-    scale, unit = next(pair for pair in ((1e9, "B"), (1e6, "M"), (0, "K")) if number >= pair[0])
-    return f"{number / (scale or 1e3):,.1f}".removesuffix(".0") + unit
+    scale, unit = (1e9, "B") if number >= 1e9 else (1e6, "M") if number >= 1e6 else (1e3, "K")
+    return f"{number / scale:,.1f}".removesuffix(".0") + unit

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from subword import _core, scaling
@@ -102,8 +103,7 @@ def _default_sizes(ladder: Ladder) -> list[int]:
 def _checked_sizes(sizes: Iterable[int]) -> list[int]:
     if isinstance(sizes, str) or not isinstance(sizes, Iterable):
         raise TypeError(f"sizes must be a list of whole numbers, not {sizes!r}")
-    limited = zip(range(MAX_SIZES + 1), sizes, strict=False)
-    checked = [whole_number("each size", size, 1) for _, size in limited]
+    checked = [whole_number("each size", size, 1) for size in islice(sizes, MAX_SIZES + 1)]
     if not 0 < len(checked) <= MAX_SIZES:
         raise OptionError(f"give 1 to {MAX_SIZES} sizes")
     return checked
